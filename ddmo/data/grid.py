@@ -1,0 +1,128 @@
+"""Find the table in a grid of cells: its header, and the rows and columns that hold data."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ddmo.data.limits import check_width
+from ddmo.data.wording import counted, listed
+from ddmo.errors import DataError
+
+HEAD_ROWS = 200
+NUMBER_LIKE = re.compile(r"[-+(]?[$€£]?[.,]?\d[\d.,:/ '-]*(?:[eE][-+]?\d+)?[%)]?")
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_LONGEST_FOOTER = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A table before its kinds are known."""
+
+    columns: dict[str, pd.Series]
+    notes: list[str] = field(default_factory=list)
+    typed: bool = False  # the source has dtypes of its own
+    semicolons: bool = False
+
+
+def check_names(names: Sequence[str]) -> None:
+    check_width(len(names))
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise DataError(f"The header repeats the name {listed(repeated)}; give each column a name of its own.")
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int:
+    """The header's place among a grid's first rows, below any title."""
+    filled = {
+        at: places for at, row in enumerate(rows) if (places := {i for i, cell in enumerate(row) if cell.strip()})
+    }
+    if not filled:
+        raise DataError("The file is empty; save a table with a header and at least one row.")
+    widest = int(np.quantile([len(places) for places in filled.values()], 0.75, method="higher"))
+    wide = [at for at, places in filled.items() if len(places) > widest / 2]
+    plain = [at for at in wide if not rows[at][min(filled[at])].lstrip().startswith("# ")]
+    wide = wide if len(wide) - len(plain) == 1 and wide[0] not in plain else plain or wide
+    first = wide[0]
+    numeric = [at for at in wide if any(NUMBER_LIKE.fullmatch(cell.strip()) for cell in rows[at])]
+    for at in wide[1:10]:
+        if at in numeric or len(filled[at]) < widest:
+            continue
+        # A full row of words is the header if what lies above is narrower or set apart, and numbers follow.
+        narrower = all(filled[at] - filled[above] - {0} or len(rows[above]) < widest for above in wide if above < at)
+        set_apart = at - 1 not in filled and at + 1 in numeric
+        if (narrower or set_apart) and _words_above_numbers(rows[at], [rows[below] for below in wide if below > at]):
+            return at
+        break
+    return first
+
+
+def _words_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether some column of numbers starts under a word, where a row of data would have a number or a blank."""
+    return any(
+        NUMBER_LIKE.fullmatch(cell.strip()) and word.strip().lower() not in ("", "na", "n/a", "nan", "null", "-", "?")
+        for other in below[:3]
+        for word, cell in zip(row, other, strict=False)
+    )
+
+
+def tidy(header: Sequence[str], columns: list[pd.Series], titles: int) -> tuple[dict[str, pd.Series], list[str]]:
+    """Name the columns and drop what is not data. Text cells are trimmed already. Gives the columns and notes."""
+    names = [" ".join(name.strip().splitlines()) for name in header] + [""] * (len(columns) - len(header))
+    named = [(name, column) for name, column in zip(names, columns, strict=True) if name or column.notna().any()]
+    notes = [f"Skipped {counted(titles, 'line')} above the header."] if titles else []
+    if len(named) < len(columns):
+        notes.append(f"Skipped {counted(len(columns) - len(named), 'empty column')}.")
+    names = [name or f"column {place + 1}" for place, (name, _) in enumerate(named)]
+    if all(NUMBER_LIKE.fullmatch(name) for name in names) and any(re.search(r"\d[.,]\d", name) for name in names):
+        raise DataError("The first row holds numbers, not column names; add a header above it.")
+    check_names(names)
+    columns = [column for _, column in named]
+    empty = _rows_equal_to([""] * len(named), columns)
+    skipped = {
+        "empty row": empty,
+        "repeated header": _rows_equal_to([name for name, _ in named], columns) & (len(named) > 1),
+        "closing line": _footer(columns, empty),
+    }
+    notes += [f"Skipped {counted(rows.sum(), what)}." for what, rows in skipped.items() if rows.any()]
+    kept = ~np.logical_or.reduce(list(skipped.values()))
+    if not kept.all():
+        columns = [column[kept].reset_index(drop=True) for column in columns]
+    return dict(zip(names, columns, strict=True)), notes
+
+
+def _rows_equal_to(texts: list[str], columns: list[pd.Series]) -> np.ndarray:
+    equal = np.ones(len(columns[0]), dtype=bool)
+    for text, column in zip(texts, columns, strict=True):
+        equal &= (column == text if text else column.isna()).to_numpy()
+        if not equal.any():
+            break
+    return equal
+
+
+def _footer(columns: list[pd.Series], empty: np.ndarray) -> np.ndarray:
+    """The remarks and the row of totals that end a report."""
+    footer = np.zeros(len(empty), dtype=bool)
+    rows = np.flatnonzero(~empty)
+    if len(columns) < 2:
+        return footer
+    for row in rows[:1:-1][:_LONGEST_FOOTER]:
+        label = columns[0].iloc[row]
+        if not isinstance(label, str):
+            break
+        above = columns[0].iloc[: min(rows[-1] - 1, row, HEAD_ROWS)].dropna().astype(str)
+        if _TOTAL.fullmatch(label):
+            closing = not (above == label).any() and _holds_sums(columns[1:], row)
+        else:
+            unlike_data = empty[row - 1] or above.str.contains(" ").mean() < 0.5
+            closing = " " in label and unlike_data and all(pd.isna(column.iloc[row]) for column in columns[1:])
+        if not closing:
+            break
+        footer[row] = True
+    return footer
+
+
+def _holds_sums(columns: list[pd.Series], row: int) -> bool:
+    return all(pd.isna(cell := column.iloc[row]) or NUMBER_LIKE.fullmatch(str(cell)) for column in columns)

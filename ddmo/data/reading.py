@@ -1,0 +1,101 @@
+"""Read a source into a typed table, or into its cells as they were typed."""
+
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ddmo.config import Kind, ReadOptions, SearchConfig
+from ddmo.data.grid import Cells
+from ddmo.data.kinds import READERS, guess_kind, read_as, settle_spellings, typed_column
+from ddmo.data.sources import open_cells
+from ddmo.data.spelling import OPTION_OF_KIND, Reading
+from ddmo.data.table import Table
+from ddmo.data.wording import listed
+from ddmo.errors import DataError, unknown_name
+
+Source = str | PathLike[str] | bytes | pd.DataFrame | Table
+_SUFFIXES = re.compile(r"(\.(csv|tsv|tab|txt|dat|xls[xmb]?|ods|parquet|pq|gz|bz2|xz|zip))+$", re.IGNORECASE)
+_SPELLINGS = {",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
+
+
+def read_table(source: Source, **read_options: Any) -> pd.DataFrame:
+    """Read CSV, TSV, Excel or Parquet as a search would. The options are sheet, decimal, date_order and kinds."""
+    return load_table(source, ReadOptions(**read_options)).frame
+
+
+def load_table(
+    source: Source, options: ReadOptions | None = None, name: str | None = None, like: Table | None = None
+) -> Table:
+    """Read a table and type its columns. A test table is read `like` the training table: by its kinds and spellings."""
+    if isinstance(source, Table):
+        return source
+    options = options or ReadOptions()
+    cells = _open(source, options)
+    for column in options.kinds:
+        if column not in cells.columns and like is None:
+            raise DataError(unknown_name("column", column, cells.columns))
+    stated = {**options.kinds, **(like.kinds if like else {})}
+    kinds: dict[str, Kind] = {}
+    readings: dict[str, Reading] = {}
+    for column, values in cells.columns.items():
+        if column in stated:
+            kinds[column], reading = stated[column], _read_stated(column, values, stated[column])
+        else:
+            kinds[column], reading = guess_kind(values, cells.typed)
+        if reading:
+            readings[column] = reading
+    spellings = settle_spellings(readings, kinds, _given(options), like.spellings if like else {}, cells.semicolons)
+    floats = {column: reading.spelled(spellings.get(column)) for column, reading in readings.items()}
+    typed = {
+        column: typed_column(values, kinds[column], floats.get(column)) for column, values in cells.columns.items()
+    }
+    notes = cells.notes + _notes(readings, kinds, spellings)
+    name = name or (Path(source).name if isinstance(source, str | PathLike) else "table")
+    return Table(pd.DataFrame(typed), _SUFFIXES.sub("", name) or name, kinds, notes, spellings)
+
+
+def read_cells(source: Source, options: ReadOptions | None = None, name: str | None = None) -> pd.DataFrame:
+    """The cells as they were typed, for `Schema.encode` to read. The options ride along in the frame's `attrs`."""
+    if isinstance(source, Table):
+        return source.frame
+    options = options or ReadOptions()
+    frame = pd.DataFrame(_open(source, options).columns)
+    frame.attrs = {option: value for option, value in _given(options).items() if value}
+    return frame
+
+
+def _open(source: Source, options: ReadOptions) -> Cells:
+    cells = open_cells(source, options.sheet, options.target if isinstance(options, SearchConfig) else None)
+    if not any(len(column) for column in cells.columns.values()):
+        raise DataError("The table has no rows; it needs a header and at least one row of data below it.")
+    return cells
+
+
+def _given(options: ReadOptions) -> dict[str, str | None]:
+    return {option: getattr(options, option) for option in OPTION_OF_KIND.values()}
+
+
+def _read_stated(name: str, column: pd.Series, kind: Kind) -> Reading | None:
+    if kind not in READERS:
+        return None
+    reading = read_as(column, kind)
+    if reading.unreadable and np.isnan(reading.values).all():
+        raise DataError(
+            f"The column {name!r} cannot be read as a {kind}, since it holds {listed(reading.unreadable[:3])}; "
+            "correct its cells or choose another kind."
+        )
+    return reading
+
+
+def _notes(readings: dict[str, Reading], kinds: dict[str, Kind], spellings: dict[str, str]) -> list[str]:
+    notes = []
+    for spelling, words in _SPELLINGS.items():
+        if names := [
+            n for n, each in readings.items() if spellings.get(n) == spelling and (each.proven or each.doubtful)
+        ]:
+            notes.append(f"Read {listed(names)} with {words}.")
+    return notes + [each.complaint(name, kinds[name]) for name, each in readings.items() if each.unreadable]
