@@ -1,0 +1,21 @@
+"""Opening a model from a file or from the store."""
+
+import re
+from pathlib import Path
+
+from ddmo.predictor import Predictor, SavedEstimator, read_model
+
+
+def load_model(
+    source: str | Path | bytes, store: str | Path | None = None, finalist: str | None = None
+) -> Predictor | SavedEstimator:
+    """Open a model file or a search's final model, by its run id. None of the model's author's code is run.
+
+    `finalist` names another of the search's models, as its leaderboard does.
+    """
+    if isinstance(source, str) and re.fullmatch(r"[0-9a-f]{4,32}", source) and not Path(source).exists():
+        from ddmo.tracking.queries import get_search
+        from ddmo.tracking.store import open_store
+
+        source = get_search(open_store(store), source).model_bytes(finalist)
+    return read_model(source)

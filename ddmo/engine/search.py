@@ -1,0 +1,120 @@
+"""One search from start to end: read, split, audit, search, finish, score the test set."""
+
+import contextlib
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from ddmo.config import SearchConfig
+from ddmo.data import Finding, Table, keep_table, load_table, prepare
+from ddmo.engine.budget import Budget
+from ddmo.engine.checks import check_config, check_openmp
+from ddmo.engine.closing import close_search
+from ddmo.engine.opening import opening_record
+from ddmo.engine.planning import baselines, make_plan
+from ddmo.engine.result import Progress, Result
+from ddmo.engine.what_ifs import answer_what_ifs
+from ddmo.errors import DdmoError
+from ddmo.search.archive import Archive
+from ddmo.search.journal import Journal
+from ddmo.search.loop import CANCELLED, Loop
+from ddmo.search.plan import Clock, Plan
+from ddmo.search.record import SearchRecord
+from ddmo.search.strategies import STRATEGIES
+from ddmo.search.work import Workload
+from ddmo.search.workers import Executor, open_executor
+from ddmo.search.workers.child import describe
+from ddmo.tracking import names
+from ddmo.tracking.location import Location
+from ddmo.tracking.recorder import Recorder
+
+_PROGRESS_SECONDS = 0.1
+_WHAT_IF_SHARE = 0.4
+
+
+@dataclass(eq=False)
+class Search:
+    """`data` and `test` are paths, frames or tables. Under the id of an existing journal, it goes on from there."""
+
+    data: Any
+    config: SearchConfig
+    test: Any = None
+    progress: Callable[[Progress], None] | None = None
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    clock: Clock = field(default_factory=Clock)
+    #: The id of the search whose recipe this one reuses.
+    origin: str | None = None
+
+    def run(self) -> Result:
+        check_config(self.config)
+        check_openmp()
+        self.location = Location.of(self.config.store)
+        with contextlib.closing(open_executor(self.config)) as executor:
+            table = load_table(self.data, self.config)
+            test = None if self.test is None else load_table(self.test, self.config, like=table)
+            dataset = prepare(table, self.config, test)
+            plan, findings = make_plan(self.config, dataset, executor.slots, self.location.remote)
+            executor.share(Workload(dataset.X, dataset.y, plan.space.problem))
+            with Journal(self.location.home, self.id) as journal, ThreadPoolExecutor(1) as background:
+                for each in filter(None, (table, test)):
+                    background.submit(keep_table, each, self.location.tables)
+                self.record = self._open_record(plan, journal, table, test, findings)
+                return self._run_recorded(plan, journal, executor, table)
+
+    def _open_record(
+        self, plan: Plan, journal: Journal, table: Table, test: Table | None, findings: list[Finding]
+    ) -> SearchRecord:
+        record = opening_record(self.id, plan, table, test, findings, self.clock, self.location)
+        if (earlier := journal.record()) is None:
+            carried: dict[str, Any] = {"origin": self.origin}
+        else:
+            carried = {name: getattr(earlier, name) for name in ("name", "author", "started_at", "origin", "own_looks")}
+        record = record.model_copy(update=carried)
+        journal.add_record(record)
+        journal.add_artifact(names.CONFIG_FILE, SearchConfig(**record.config).to_yaml().encode())
+        return record
+
+    def _run_recorded(self, plan: Plan, journal: Journal, executor: Executor, table: Table) -> Result:
+        strategy = STRATEGIES[self.config.strategy](plan)
+        self.archive, self.recorder = Archive(plan, journal), Recorder(self.location, journal)
+        budget = Budget(self.archive, self.recorder, self.clock)
+        self._reported_at = -_PROGRESS_SECONDS
+        try:
+            self._audit(plan, journal, executor, budget)
+            loop = Loop(self.archive, strategy, executor, self.clock, budget.for_trials, self._on_turn)
+            reason = loop.run(baselines(plan))
+            self.record, model = close_search(self.record, self.archive, executor, budget, table)
+            executor.close()
+        except BaseException as error:
+            self._end("failed", str(error) if isinstance(error, DdmoError) else f"It broke off: {describe(error)}.")
+            raise
+        self._end("cancelled" if reason == CANCELLED else "finished", reason)
+        self.recorder.raise_if_never_reached()
+        if self.recorder.error is not None:
+            action = "The record waits in the local journal; `ddmo resume` delivers it."
+            self.record.findings.append(Finding("undelivered", "warning", (), str(self.recorder.error), action))
+        return Result(str(self.recorder.run_id), model, self.record, list(self.archive.trials.values()))
+
+    def _audit(self, plan: Plan, journal: Journal, executor: Executor, budget: Budget) -> None:
+        if plan.dataset.what_ifs:
+            audited = answer_what_ifs(plan, executor, _WHAT_IF_SHARE * budget.left(), journal.cancelled)
+            findings = [*audited, *self.record.findings[len(audited) :]]
+            self.record = self.record.model_copy(update={"findings": findings})
+            journal.add_record(self.record)
+
+    def _on_turn(self) -> None:
+        self.recorder.raise_if_never_reached()
+        if self.progress is not None and (now := self.clock()) >= self._reported_at + _PROGRESS_SECONDS:
+            self._reported_at = now
+            self.progress(Progress(self.record, self.recorder.run_id, now, list(self.archive.trials.values())))
+
+    def _end(self, state: str, reason: str) -> None:
+        self.recorder.wait_until_reached()
+        ending = {"state": state, "stop_reason": reason, "seconds": self.clock()}
+        self.record = self.record.model_copy(update=ending | {"earlier_looks": self.recorder.earlier_looks})
+        try:
+            self.archive.journal.add_record(self.record)
+        finally:
+            self.recorder.finish()

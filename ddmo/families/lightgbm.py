@@ -1,0 +1,75 @@
+import math
+from statistics import mean
+from typing import Any
+
+from ddmo.families.base import Family, Problem, Start, pipeline
+from ddmo.families.knob import Knob, Params, choice, real, whole
+
+#: LightGBM's own defaults: the booster baseline.
+STOCK: Params = {
+    "n_estimators": 100,
+    "early_stopping": False,
+    "learning_rate": 0.1,
+    "num_leaves": 31,
+    "min_child_samples": 20,
+    "colsample_bytree": 1.0,
+    "subsample": 1.0,
+    "reg_lambda": 1e-3,
+    "extra_trees": False,
+    "max_bin": 255,
+    "crosses": False,
+}
+
+
+class LightGBM(Family):
+    name = "lightgbm"
+    label = "LightGBM"
+    trees_knob = "n_estimators"
+
+    def space(self, problem: Problem) -> dict[str, Knob]:
+        return {
+            "n_estimators": choice(2000),
+            "early_stopping": choice(True),
+            "learning_rate": real(0.07, 0.015, 0.3, log=True),
+            "num_leaves": whole(31, 3, 255, log=True),
+            "min_child_samples": whole(min(10, max(2, problem.rows // 30)), 2, 100, log=True),
+            "colsample_bytree": real(0.6, 0.2, 1.0),
+            "subsample": real(0.85, 0.5, 1.0),
+            "reg_lambda": real(1.0, 1e-3, 50, log=True),
+            "extra_trees": choice(False, True),
+            "max_bin": choice(255),
+            "crosses": choice(False, True),
+        }
+
+    def build(self, params: Params, problem: Problem) -> Any:
+        from ddmo.models.booster import BoosterClassifier, BoosterRegressor
+        from ddmo.models.features import TreeFeatures
+        from ddmo.models.strongest import Crosses
+
+        settings = dict(params)
+        crosses = Crosses(**problem.layout) if settings.pop("crosses") else None
+        model = problem.pick(BoosterRegressor, BoosterClassifier)(random_state=problem.seed, **settings)
+        return pipeline(crosses, TreeFeatures(**problem.layout), model)
+
+    def cost(self, params: Params, problem: Problem) -> float:
+        columns = len(problem.levels) + 45 * params["crosses"]
+        leaves = min(params["num_leaves"], 1 + problem.rows / params["min_child_samples"])
+        rounds = params["n_estimators"]
+        if params["early_stopping"]:
+            rounds = min(rounds, 2.5 * problem.rows**0.4 / leaves**0.4 / params["learning_rate"])
+        used = columns * params["colsample_bytree"]
+        per_tree = 3e-5 + leaves * (3e-6 + 6e-7 * used) + 6e-10 * problem.rows * (12 + used) * math.log2(leaves + 1)
+        return 0.005 + 8e-8 * problem.rows * columns + rounds * problem.outputs * per_tree
+
+    def starts(self, problem: Problem) -> list[Start]:
+        return [
+            Start(1, {}),
+            Start(5, {"num_leaves": 5, "learning_rate": 0.12}),
+            Start(8, {"crosses": True, "colsample_bytree": 0.3, "num_leaves": 16, "max_bin": 63}),
+            Start(11, {"extra_trees": True, "colsample_bytree": 0.9, "min_child_samples": 3}),
+        ]
+
+    def settled(self, params: Params, fitted: list[Any]) -> Params:
+        if not params["early_stopping"]:
+            return params
+        return params | {"early_stopping": False, "n_estimators": round(1.1 * mean(each.rounds_ for each in fitted))}

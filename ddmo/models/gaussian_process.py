@@ -1,0 +1,98 @@
+"""A quick Gaussian process for noisy tables, on Kriging's kernels and likelihood."""
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+
+from ddmo.models.kernels import correlation
+from ddmo.models.learner import Classifying, Learner, Regressing, Rows, softmax
+from ddmo.models.length_scales import learn_length_scales
+
+_CELLS_PER_BLOCK = 100_000
+_LINK_ROWS = 600
+
+
+class GaussianProcess(Learner):
+    """Learns a length scale per input from `learn_rows` rows, then conditions on all of them in float32.
+
+    Classes are one-hot targets, turned into probabilities by a logistic link fitted on leave-one-out answers.
+    """
+
+    def __init__(
+        self, kernel: str = "exponential", learn_rows: int = 300, steps: int = 10, noise_factor: float = 1.0
+    ) -> None:
+        self.kernel = kernel
+        self.learn_rows = learn_rows
+        self.steps = steps
+        self.noise_factor = noise_factor
+
+    def _learn(self, X: np.ndarray, y: np.ndarray, held_out: Rows | None, max_seconds: float) -> None:
+        targets = np.eye(self.n_classes_)[y] if self.n_classes_ else y[:, None]
+        targets = targets[:, 1:] if self.n_classes_ == 2 else targets
+        rows = self._learning_rows(y)
+        lengths, noise = learn_length_scales(X[rows], targets[rows], self.kernel, self.steps)
+        self.lengths_, self.mean_ = lengths.astype(np.float32), targets.mean(axis=0)
+        # Reversed, because a leading sample of the rows is the fair one and the link reads the trailing rows.
+        self.points_, targets = np.ascontiguousarray(X[::-1], np.float32), targets[::-1]
+        factor = self._factor(max(noise * self.noise_factor, 2e-7 * len(X)))
+        self.weights_ = lapack.spotrs(factor, (targets - self.mean_).astype(np.float32), lower=True)[0]
+        if self.n_classes_:
+            # The inverse's last diagonal entries depend on the factor's last block alone.
+            last = slice(-_LINK_ROWS, None)
+            precision = (lapack.strtri(np.tril(factor[last, last]), lower=True)[0] ** 2).sum(axis=0)
+            self._fit_link(targets[last] - self.mean_ - self.weights_[last] / precision[:, None], y[::-1][last])
+
+    def _learning_rows(self, y: np.ndarray) -> np.ndarray:
+        """A sample in which each class has a say."""
+        count = min(len(y), self.learn_rows)
+        chances = np.bincount(y)[y] ** -0.5 if self.n_classes_ else np.ones(len(y))
+        return np.random.default_rng(0).choice(len(y), count, replace=False, p=chances / chances.sum())
+
+    def _blocks(self, rows: int) -> list[slice]:
+        """Blocks small enough to stay in the processor's cache."""
+        step = max(64, _CELLS_PER_BLOCK // len(self.points_))
+        return [slice(start, start + step) for start in range(0, rows, step)]
+
+    def _factor(self, noise: float) -> np.ndarray:
+        points = self.points_
+        matrix = np.zeros((len(points), len(points)), np.float32)
+        for ridge in noise * 10.0 ** np.arange(8):
+            for block in self._blocks(len(points)):
+                matrix[block, block.start :] = correlation(
+                    points[block], points[block.start :], self.lengths_, self.kernel
+                )
+            np.fill_diagonal(matrix, 1 + ridge)
+            factor, failed = lapack.spotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+            if not failed:
+                return factor
+        raise np.linalg.LinAlgError("The kernel matrix is not positive definite, even with more noise.")
+
+    def _fit_link(self, answers: np.ndarray, y: np.ndarray) -> None:
+        truth = np.eye(self.n_classes_)[y]
+        prior = np.log(self.mean_ / (1 - self.mean_) if self.n_classes_ == 2 else self.mean_)
+        start = np.append(4.0, prior)
+
+        def loss(link: np.ndarray) -> tuple[float, np.ndarray]:
+            probabilities = softmax(link[0] * answers + link[1:])
+            miss = (probabilities - truth)[:, -answers.shape[1] :]
+            pull = (link - start) * np.append(0.02, np.full(len(prior), 0.3))
+            value = -np.log(probabilities[truth > 0] + 1e-12).sum() + pull @ (link - start) / 2
+            return value, np.append((miss * answers).sum(), miss.sum(axis=0)) + pull
+
+        bounds = [(0, None)] + [(None, None)] * len(prior)
+        self.link_ = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5}).x
+
+    def _answer(self, X: np.ndarray) -> np.ndarray:
+        # Float64 keeps a row's answer the same in any batch: the weights are large, and cancel.
+        X, points, weights = np.asarray(X, float), self.points_.astype(float), self.weights_.astype(float)
+        parts = [correlation(X[block], points, self.lengths_, self.kernel) @ weights for block in self._blocks(len(X))]
+        answers = np.concatenate(parts)
+        return softmax(self.link_[0] * answers + self.link_[1:]) if self.n_classes_ else answers + self.mean_
+
+
+class GaussianProcessRegressor(Regressing, GaussianProcess):
+    pass
+
+
+class GaussianProcessClassifier(Classifying, GaussianProcess):
+    pass

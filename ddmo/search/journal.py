@@ -1,0 +1,128 @@
+"""The local journal of a search. The loop appends to it, tracking delivers it, and a resume replays it."""
+
+import json
+import os
+import shutil
+import threading
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from ddmo.errors import SearchError
+from ddmo.search.record import SearchRecord
+from ddmo.search.trial import Proposal, Trial
+
+Event = dict[str, Any]
+
+
+class Journal:
+    """A folder with `events.jsonl`, and the files that its events name.
+
+    Each event has a `kind`: `record`, `proposal`, `trial`, `model` or `artifact`. A file is written before its event,
+    so a crash can leave a stray file or a torn last line, but never an event without its file.
+    """
+
+    def __init__(self, home: Path, search_id: str) -> None:
+        self.id, self.folder = search_id, home / "searches" / search_id
+        self.grown = threading.Event()
+        self._log = self.folder / "events.jsonl"
+        self._lock = FileLock(self.folder / "lock", thread_local=False)
+
+    def __enter__(self) -> Self:
+        """Become the one writer. The system drops the lock if the process dies, which is how a crash shows."""
+        for part in ("predictions", "members", "outbox"):
+            (self.folder / part).mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire(timeout=0.5)
+        except Timeout:
+            raise SearchError("This search is still running; wait for it, or cancel it first.") from None
+        if self._log.exists():
+            os.truncate(self._log, self._log.read_bytes().rfind(b"\n") + 1)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        (self.folder / "cancel").unlink(missing_ok=True)
+        self._lock.release()
+
+    @property
+    def in_use(self) -> bool:
+        if not self.folder.exists():
+            return False
+        try:
+            with FileLock(self._lock.lock_file, timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    def cancel(self) -> None:
+        (self.folder / "cancel").touch()
+
+    def cancelled(self) -> bool:
+        return (self.folder / "cancel").exists()
+
+    def _append(self, kind: str, **content: Any) -> None:
+        with self._log.open("ab") as log:
+            log.write(json.dumps({"kind": kind, **content}).encode() + b"\n")
+        self.grown.set()
+
+    def events(self, offset: int = 0) -> list[tuple[Event, int]]:
+        """The whole events from a byte offset on, each with the offset that follows it."""
+        if not self._log.exists():
+            return []
+        events = []
+        with self._log.open("rb") as log:
+            log.seek(offset)
+            for line in log:
+                if line.endswith(b"\n"):
+                    offset += len(line)
+                    events.append((json.loads(line), offset))
+        return events
+
+    def _of_kind(self, kind: str) -> list[Event]:
+        return [event for event, _ in self.events() if event["kind"] == kind]
+
+    def add_record(self, record: SearchRecord) -> None:
+        self._append("record", record=record.model_dump(mode="json"))
+
+    def record(self) -> SearchRecord | None:
+        records = self._of_kind("record")
+        return SearchRecord.model_validate(records[-1]["record"]) if records else None
+
+    def add_proposal(self, number: int, proposal: Proposal) -> None:
+        self._append("proposal", number=number, proposal=proposal.model_dump(mode="json"))
+
+    def proposals(self) -> dict[int, Proposal]:
+        return {event["number"]: Proposal.model_validate(event["proposal"]) for event in self._of_kind("proposal")}
+
+    def add_trial(self, trial: Trial, out_of_fold: np.ndarray | None, packed_models: bytes | None) -> None:
+        if out_of_fold is not None:
+            np.save(self.folder / "predictions" / f"{trial.number}.npy", out_of_fold)
+        if packed_models is not None:
+            self.member_file(trial.number).write_bytes(packed_models)
+        self._append("trial", trial=trial.model_dump(mode="json"))
+
+    def trials(self) -> list[Trial]:
+        return [Trial.model_validate(event["trial"]) for event in self._of_kind("trial")]
+
+    def out_of_fold(self, number: int) -> np.ndarray:
+        return np.load(self.folder / "predictions" / f"{number}.npy")
+
+    def member_file(self, number: int) -> Path:
+        return self.folder / "members" / f"{number}.skops"
+
+    def _post(self, content: bytes) -> str:
+        name = os.urandom(8).hex()
+        (self.folder / "outbox" / name).write_bytes(content)
+        return f"outbox/{name}"
+
+    def add_model(self, name: str, content: bytes, trial: int | None = None) -> None:
+        """A model file to log under `name`, on a trial's run or else on the search's."""
+        self._append("model", name=name, trial=trial, file=self._post(content))
+
+    def add_artifact(self, name: str, content: bytes) -> None:
+        self._append("artifact", name=name, file=self._post(content))
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)

@@ -1,0 +1,19 @@
+"""The search strategies. A new one is a file here and a line in the registry."""
+
+from ddmo.search.strategies.auto import Auto
+from ddmo.search.strategies.base import History, Stop, Strategy, Wait
+from ddmo.search.strategies.defaults import EachOnce
+from ddmo.search.strategies.random import RandomSearch
+from ddmo.search.strategies.tpe import Tpe
+
+STRATEGIES: dict[str, type[Strategy]] = {
+    strategy.name: strategy
+    for strategy in (
+        Auto,
+        RandomSearch,
+        Tpe,
+        EachOnce,
+    )
+}
+
+__all__ = ["STRATEGIES", "History", "Stop", "Strategy", "Wait"]

@@ -1,0 +1,6 @@
+from ddmo.search.strategies.tpe import Tpe
+
+
+class Auto(Tpe):
+    name = "auto"
+    summary = "The default."

@@ -1,0 +1,34 @@
+"""Workers are an executor: the loop is the same wherever they run."""
+
+import time
+from collections.abc import Callable
+
+from joblib import cpu_count
+
+from ddmo.config import SearchConfig
+from ddmo.search.workers.base import Executor, Job
+from ddmo.search.workers.local import LocalExecutor
+
+__all__ = ["Executor", "Job", "core_count", "open_executor", "run_jobs"]
+
+
+def core_count() -> int:
+    """The cores that this process may use, within any container's limit."""
+    return int(cpu_count())
+
+
+def open_executor(config: SearchConfig) -> Executor:
+    """Start the workers. They load their libraries while the caller reads the table."""
+    slots = config.workers or core_count()
+    return LocalExecutor(slots, threads=max(1, core_count() // slots))
+
+
+def run_jobs(executor: Executor, jobs: list[Job], seconds: float, cancelled: Callable[[], bool]) -> None:
+    """Run the jobs for at most `seconds`. One that fails or is cut off is left with no value."""
+    deadline, left = time.monotonic() + seconds, set(jobs)
+    for job in jobs:
+        executor.submit(job)
+    while left and time.monotonic() < deadline and not cancelled():
+        left.difference_update(executor.collect(0.02))
+    for job in left:
+        executor.abandon(job, grace=0)

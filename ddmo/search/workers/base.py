@@ -1,0 +1,44 @@
+"""What the loop asks of its workers, wherever they run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(eq=False)
+class Job:
+    """The call `function(shared, argument)`. The executor fills in how it ended."""
+
+    function: Callable[[Any, Any], Any]
+    argument: Any
+    timeout: float
+    #: `time.monotonic()` when a worker took it.
+    started: float | None = None
+    value: Any = None
+    error: str | None = None
+    timed_out: bool = False
+
+
+class Executor(ABC):
+    #: How many jobs run at once.
+    slots: int
+
+    @abstractmethod
+    def share(self, shared: Any) -> None:
+        """Give every worker, once, the first argument of the jobs to come."""
+
+    @abstractmethod
+    def submit(self, job: Job) -> None:
+        """Jobs start in the order given."""
+
+    @abstractmethod
+    def collect(self, wait: float) -> list[Job]:
+        """The jobs that have ended, waiting up to `wait` seconds for one. It also ends those past their timeout."""
+
+    @abstractmethod
+    def abandon(self, job: Job, grace: float) -> None:
+        """Never report this job. If it is running, stop it after `grace` seconds."""
+
+    @abstractmethod
+    def close(self) -> None: ...

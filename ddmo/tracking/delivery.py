@@ -1,0 +1,159 @@
+"""Delivering a journal to MLflow. Doing it again, from any point, logs nothing twice."""
+
+import math
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from pydantic import TypeAdapter
+
+from ddmo.search.journal import Event, Journal
+from ddmo.search.record import SearchRecord
+from ddmo.search.trial import Trial
+from ddmo.tracking import entries, names
+from ddmo.tracking.logged_model import log_model
+from ddmo.tracking.store import Store, all_pages
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+TRIAL_LIST = TypeAdapter(list[Trial])
+_SECONDS_BETWEEN_UPDATES = 0.7
+
+
+class Delivery:
+    """Works through the journal's events. After an error, make a new one: it finds out what had arrived."""
+
+    record: SearchRecord
+    run_id: str
+    experiment_id: str
+
+    def __init__(self, store: Store, journal: Journal) -> None:
+        self.store, self.client, self.journal = store, store.client, journal
+        self._marker = journal.folder / "delivered"
+        self._offset = 0
+        self._trials: list[Trial] = []
+        #: The run of each trial, and whether it is whole.
+        self._children: dict[str, tuple[str, bool]] = {}
+        self._shown, self._next_update = 0, 0.0
+        self._delivered, self._found = 0, False
+
+    @property
+    def trials_delivered(self) -> int:
+        return len(self._trials)
+
+    def catch_up(self) -> None:
+        with self.store.guard():
+            for event, offset in self.journal.events(self._offset):
+                self._handle(event, is_new=offset > self._delivered or not self._offset)
+                self._offset = offset
+                if offset > self._delivered and event["kind"] not in ("proposal", "trial"):
+                    self._marker.write_text(str(offset))
+                    if "file" in event:
+                        (self.journal.folder / event["file"]).unlink(missing_ok=True)
+                self._show_progress()
+            self._show_progress()
+
+    def _handle(self, event: Event, is_new: bool) -> None:
+        if event["kind"] == "record":
+            self.record = SearchRecord.model_validate(event["record"])
+            if not self._offset:
+                self._find_or_create_parent()
+                is_new = not self._delivered
+            if is_new:
+                self._log_record()
+        elif event["kind"] == "trial":
+            self._log_trial(Trial.model_validate(event["trial"]))
+        elif event["kind"] == "artifact" and is_new:
+            self.store.write_artifact(self.run_id, event["name"], (self.journal.folder / event["file"]).read_bytes())
+        elif event["kind"] == "model" and is_new:
+            self._log_model(event)
+
+    def _milliseconds(self, seconds_in: float) -> int:
+        return round(1000 * (self.record.started_at + seconds_in))
+
+    def _find_or_create_parent(self) -> None:
+        record = self.record
+        run: Run | None = self.store.run_with_id(record.id) if self._marker.exists() else None
+        self._found = run is not None
+        if run is None:
+            self._marker.write_text("0")  # From here on the run may exist, so a later delivery looks for it.
+            experiment_id = self.store.experiment_id(record.experiment)
+            run = self.client.create_run(experiment_id, self._milliseconds(0), entries.search_tags(record), record.name)
+        else:
+            self._delivered = int(self._marker.read_text() or 0)
+            for child in self.store.runs({names.SEARCH: record.id}, [run.info.experiment_id], deleted=True):
+                self._children[child.data.tags[names.ID]] = child.info.run_id, child.info.status != "RUNNING"
+        self.run_id, self.experiment_id = run.info.run_id, run.info.experiment_id
+        if not run.data.params:
+            self._log(self.run_id, params=entries.search_params(record))
+
+    def _log(
+        self,
+        run_id: str,
+        metrics: Iterable[tuple[str, float, int, float]] = (),
+        params: dict[str, str] | None = None,
+        tags: dict[str, str] | None = None,
+    ) -> None:
+        """A metric is a name, a value, a step and seconds into the search. MLflow stores an exact repeat once."""
+        from mlflow.entities import Metric, Param, RunTag
+
+        self.client.log_batch(
+            run_id,
+            [Metric(name, value, self._milliseconds(seconds), step) for name, value, step, seconds in metrics],
+            [Param(*pair) for pair in (params or {}).items()],
+            [RunTag(*pair) for pair in (tags or {}).items()],
+            synchronous=True,
+        )
+
+    def _log_record(self) -> None:
+        record = self.record
+        self._show_progress(now=True)
+        self.store.write_artifact(self.run_id, names.RECORD_FILE, record.model_dump_json(indent=1).encode())
+        metrics = [(name, value, 0, record.seconds) for name, value in entries.search_metrics(record).items()]
+        self._log(self.run_id, metrics, tags=entries.search_tags(record))
+        if record.state == "running":
+            self.client.update_run(self.run_id, status="RUNNING")
+        else:
+            self.client.set_terminated(self.run_id, entries.STATUS[record.state], self._milliseconds(record.seconds))
+
+    def _log_trial(self, trial: Trial) -> None:
+        trial_id = entries.trial_id(self.record.id, trial.number)
+        run_id, whole = self._children.get(trial_id, ("", False))
+        if not run_id:
+            tags = entries.trial_tags(self.record, trial, self.run_id)
+            started = self._milliseconds(max(0, trial.finished_at - trial.seconds))
+            name = f"{trial.number} {'baseline ' * trial.baseline}{trial.family}"
+            run_id = self.client.create_run(self.experiment_id, started, tags, name).info.run_id
+        if not whole:
+            metrics = [(*metric, trial.finished_at) for metric in entries.trial_metrics(trial)]
+            self._log(run_id, metrics, entries.trial_params(trial))
+            self.client.set_terminated(run_id, entries.STATUS[trial.state], self._milliseconds(trial.finished_at))
+        self._children[trial_id] = run_id, True
+        self._trials.append(trial)
+
+    def _log_model(self, event: Event) -> None:
+        of_trial = event["trial"] is not None
+        run_id = self._children[entries.trial_id(self.record.id, event["trial"])][0] if of_trial else self.run_id
+        if self._found:  # An earlier delivery may have logged it, or a resumed search has a new winner.
+            query = {"experiment_ids": [self.experiment_id], "filter_string": f"source_run_id = '{run_id}'"}
+            for earlier in all_pages(self.client.search_logged_models, **query):
+                if earlier.name == event["name"]:
+                    self.client.delete_logged_model(earlier.model_id)
+        log_model(self.store, self.experiment_id, run_id, event["name"], self.journal.folder / event["file"])
+
+    def _show_progress(self, now: bool = False) -> None:
+        """Bring the parent's curve and trial table up to date, as often as that stays cheap."""
+        started = time.monotonic()
+        if self._shown == len(self._trials) or (started < self._next_update and not now):
+            return
+        points, best_loss, best_score = [], math.inf, None
+        for step, trial in enumerate(self._trials):
+            if trial.ranks and trial.loss < best_loss:
+                best_loss, best_score = trial.loss, trial.score
+            if step >= self._shown and best_score is not None:
+                points.append((names.CURVE, best_score, step, trial.finished_at))
+        self._log(self.run_id, points)
+        self.store.write_artifact(self.run_id, names.TRIALS_FILE, TRIAL_LIST.dump_json(self._trials))
+        self._shown = len(self._trials)
+        self._next_update = started + max(_SECONDS_BETWEEN_UPDATES, 30 * (time.monotonic() - started))

@@ -1,0 +1,155 @@
+"""Reading searches back. Everything comes from parent runs; child runs are for MLflow's own UI."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ddmo.errors import StoreError
+from ddmo.search.journal import Journal
+from ddmo.search.record import FORMAT_VERSION, SearchRecord
+from ddmo.search.trial import Trial
+from ddmo.tracking import names
+from ddmo.tracking.delivery import TRIAL_LIST
+from ddmo.tracking.store import Store, all_pages, is_id
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+
+@dataclass(frozen=True, eq=False)
+class LoggedSearch:
+    """One search as the store had it. Tags and metrics are at hand; the rest is fetched on first use."""
+
+    store: Store
+    run: "Run"
+
+    @property
+    def run_id(self) -> str:
+        return self.run.info.run_id
+
+    @property
+    def id(self) -> str:
+        return self.tags[names.ID]
+
+    @property
+    def name(self) -> str:
+        return self.run.info.run_name
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return self.run.data.tags
+
+    @property
+    def params(self) -> dict[str, str]:
+        return self.run.data.params
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self.run.data.metrics
+
+    @property
+    def journal(self) -> Journal | None:
+        """The journal, on the machine that ran the search."""
+        journal = Journal(self.store.location.home, self.id)
+        return journal if is_id(self.id) and journal.folder.exists() else None
+
+    @cached_property
+    def state(self) -> str:
+        """running, finished, cancelled or failed; or interrupted, if its process died on this machine."""
+        state = self.tags[names.STATE]
+        if state == "running" and (journal := self.journal) is not None and not journal.in_use:
+            state = self.store.client.get_run(self.run_id).data.tags[names.STATE]  # It may have just ended.
+            return "interrupted" if state == "running" else state
+        return state
+
+    def artifact(self, name: str) -> bytes:
+        return self.store.read_artifact(self.run.info.artifact_uri, name)
+
+    @cached_property
+    def record(self) -> SearchRecord:
+        if int(self.tags[names.FORMAT]) > FORMAT_VERSION:
+            raise StoreError(f"The search {self.run_id} was logged in a newer format; upgrade ddmo to open it.")
+        return SearchRecord.model_validate_json(self.artifact(names.RECORD_FILE))
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        """In the order in which they finished."""
+        if not any(each.path == names.TRIALS_FILE for each in self.store.client.list_artifacts(self.run_id)):
+            return []
+        return TRIAL_LIST.validate_json(self.artifact(names.TRIALS_FILE))
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        """The best cross-validation `score` so far, by `trial` (finished, from 1) and `seconds`."""
+        with self.store.guard():
+            history = self.store.client.get_metric_history(self.run_id, names.CURVE)
+        points = sorted(
+            (each.step + 1, (each.timestamp - self.run.info.start_time) / 1000, each.value) for each in history
+        )
+        return pd.DataFrame(points, columns=["trial", "seconds", "score"])
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The finalists' out-of-fold and test predictions; `ddmo.search.predictions` describes the columns."""
+        return pd.read_parquet(io.BytesIO(self.artifact(names.PREDICTIONS_FILE)))
+
+    def model_bytes(self, finalist: str | None = None) -> bytes:
+        """The final model's file, or a finalist's as it was scored."""
+        winner = self.tags.get(names.WINNER)
+        wanted = [names.MODEL] if finalist is None else [finalist, *[names.MODEL] * (finalist == winner)]
+        with self.store.guard():
+            logged = all_pages(
+                self.store.client.search_logged_models,
+                experiment_ids=[self.run.info.experiment_id],
+                filter_string=f"source_run_id = '{self.run_id}'",
+            )
+        ready = {each.name: each for each in logged if each.status == "READY"}
+        for name in wanted:
+            if name in ready:
+                return self.store.read_artifact(ready[name].artifact_location, names.MODEL_FILE)
+        if finalist is not None and winner is not None:
+            raise StoreError(f"The search {self.run_id} has no model {finalist!r}; choose from {', '.join(ready)}.")
+        raise StoreError(f"The search {self.run_id} ({self.state}) has no logged model; choose one that has finished.")
+
+
+def list_searches(store: Store, archived: bool = False) -> list[LoggedSearch]:
+    """Newest first. With `archived`, those that are deleted in MLflow too."""
+    with store.guard():
+        return [LoggedSearch(store, run) for run in store.runs({names.KIND: "search"}, deleted=archived)]
+
+
+def find_search(store: Store, identifier: str) -> LoggedSearch | None:
+    """By MLflow's run id, by ddmo's own id, or by the first characters of one run id."""
+    from mlflow.exceptions import MlflowException
+
+    with store.guard():
+        if not is_id(identifier):
+            alike = [
+                each for each in list_searches(store) if len(identifier) > 3 and each.run_id.startswith(identifier)
+            ]
+            return alike[0] if len(alike) == 1 else None
+        try:
+            run: Run | None = store.client.get_run(identifier)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            run = store.run_with_id(identifier)
+    return LoggedSearch(store, run) if run is not None and run.data.tags.get(names.KIND) == "search" else None
+
+
+def get_search(store: Store, identifier: str) -> LoggedSearch:
+    if (search := find_search(store, identifier)) is None:
+        raise StoreError(f"There is no search {identifier!r} in the store {store.location}; `ddmo runs` lists them.")
+    return search
+
+
+def count_looks(store: Store, record: SearchRecord) -> int:
+    """How often other searches have scored this one's test set."""
+    if record.test_digest is None:
+        return 0
+    with store.guard():
+        runs = store.runs({names.TEST_DIGEST: record.test_digest}, deleted=True)
+    return sum(int(run.data.tags[names.TEST_LOOKS]) for run in runs if run.data.tags[names.ID] != record.id)
