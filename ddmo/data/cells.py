@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from decimal import Decimal
 from typing import Any
 
@@ -31,7 +32,7 @@ _MARKERS = pa.array(
 def cell_text(value: Any) -> str | None:
     """One value as text that reads back as the same value; None for a blank."""
     if isinstance(value, str):
-        return value.strip() or None
+        return unicodedata.normalize("NFC", value.strip()) or None
     if pd.isna(value) is True:
         return None
     if isinstance(value, datetime.timedelta):
@@ -54,7 +55,10 @@ def as_text(column: pd.Series) -> pa.Array:
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
+    """Trim the cells, and join the accents that macOS stores apart from their letters."""
     cells = pc.utf8_trim_whitespace(cells)
+    if pc.string_is_ascii(cells).false_count:
+        cells = pc.utf8_normalize(cells, "NFC")
     empty = pc.equal(cells, _EMPTY)
     return pc.if_else(empty, NO_TEXT, cells) if empty.true_count else cells
 

@@ -11,7 +11,7 @@ import pandas as pd
 from ddmo.config import Kind, Label
 from ddmo.data.cells import as_text, cell_text, distinct, spread
 from ddmo.data.dates import CALENDAR_PARTS, calendar_part, to_instants
-from ddmo.data.kinds import read_as
+from ddmo.data.table import Table
 
 _FEW_ROWS = 32
 _PADDED = re.compile(r"0\d")
@@ -76,6 +76,7 @@ class Column:
     typical: Label | None = None
     integer: bool = False
     spelling: str | None = None  # the decimal mark or date order of the training file
+    unit: str | None = None  # typed beside the numbers of the training file
     parts: tuple[str, ...] = ()  # the calendar parts that vary
 
     @cached_property
@@ -83,7 +84,8 @@ class Column:
         return Levels(self.levels)
 
     @classmethod
-    def learn(cls, name: str, kind: Kind, cells: pd.Series, spelling: str | None = None) -> "Column":
+    def learn(cls, table: Table, name: str) -> "Column":
+        kind, cells, spelling = table.kinds[name], table.frame[name], table.spellings.get(name)
         if kind == "text":
             return cls(name, kind, typical="")
         if kind == "category":
@@ -91,7 +93,7 @@ class Column:
             counts = np.bincount(codes[codes >= 0], minlength=len(values))
             levels = tuple(level for _, level in sorted(zip((-counts).tolist(), values.to_pylist(), strict=True)))
             return cls(name, kind, levels, typical=levels[0] if levels else None)
-        known = read_as(cells, kind).values
+        known = table.floats(name)
         known = known[np.isfinite(known)]
         if not len(known):
             return cls(name, kind, spelling=spelling)
@@ -103,4 +105,5 @@ class Column:
             typical = pd.Timestamp(to_instants(np.array([middle]))[0]).isoformat(" ")
             return cls(name, kind, (), low, high, typical, spelling=spelling, parts=parts)
         integer = bool((known == np.floor(known)).all())
-        return cls(name, kind, (), low, high, bool(middle) if kind == "boolean" else middle, integer, spelling)
+        usual = bool(middle) if kind == "boolean" else middle
+        return cls(name, kind, (), low, high, usual, integer, spelling, table.units.get(name))

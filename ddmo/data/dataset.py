@@ -11,6 +11,7 @@ from ddmo.data.dependence import find_dependence
 from ddmo.data.features import Features
 from ddmo.data.finding import Finding, WhatIf
 from ddmo.data.leaks import find_leaks
+from ddmo.data.lookalikes import find_lookalikes
 from ddmo.data.schema import Schema
 from ddmo.data.splits import Fold, Layout
 from ddmo.data.structure import Structure, examine, keeping
@@ -97,6 +98,7 @@ def _train_on(table: Table, config: SearchConfig, structure: Structure, train: n
         findings.append(Finding("constant", "info", tuple(ignored), seen, "It is ignored.", *keeping(config, *ignored)))
     training, left_out = table.take(rows), {*ignored, *copies}
     schema = Schema.learn(training, [name for name in inputs if name not in left_out], config.time)
+    findings += find_lookalikes(schema, target)
     sides = [part for fold in folds for part in (fold.valid, len(fold.train))]
     digest = digest_of(table.digest, target.name, target.task, rows, *sides)
     return Dataset(

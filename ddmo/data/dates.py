@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ddmo.data.cells import distinct, matches, to_floats, without_markers
+from ddmo.data.cells import NO_TEXT, distinct, matches, to_floats, without_markers
 from ddmo.data.spelling import Reading, read_both_ways
 
 DAY = 86_400
@@ -35,6 +35,8 @@ _LAYOUTS = (
     r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
 )
+# A spreadsheet's day numbers, and Unix seconds: pattern, value at the start of 1970, seconds per step.
+_COUNTS = ((r"[1-7]\d{4}(?:\.\d+)?", 25_569, DAY), (r"[12]\d{9}(?:\.\d+)?", 0, 1))
 
 
 def _months(seconds: np.ndarray) -> np.ndarray:
@@ -83,6 +85,9 @@ def read_dates(cells: pa.Array) -> Reading:
             for order, seconds in _assemble(found.filter(fits)).items():
                 ways[order][unread[fits]] = seconds
             unread = unread[~fits]
+    for pattern, origin, length in _COUNTS if len(unread) else ():
+        counts = to_floats(pc.if_else(matches(texts, pattern), texts, NO_TEXT))
+        ways = {order: np.fmax(seconds, np.round((counts - origin) * length, 3)) for order, seconds in ways.items()}
     dotted = matches(texts, r"\d\d?\..*").true_count > 0  # nobody puts the month first between dots
     return read_both_ways(texts, codes, ways, "dmy" if dotted else None)
 

@@ -20,13 +20,15 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ":
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _HEAD_BYTES = 2**20
 _BATCH_CELLS = 200_000
+_OTHER_FORMAT = re.compile(rb'\s*(?:\[\s*[{\[]|\{\s*"|<[?!]|<html|%PDF)|[^\n]*\0|(?s:.*)[\x01-\x08]')
 _NOT_A_TABLE = "The file is not a table that can be read; save it as CSV, TSV, Excel or Parquet."
 
 
 def read_delimited(data: bytes) -> Cells:
     data, encoding = _to_utf8(data)
-    if b"\0" in data or re.match(rb'\s*(?:\[\s*[{\[]|\{\s*"|<[?!]|<html|%PDF)', data[:200]):
+    if _OTHER_FORMAT.match(data[:1000]):
         raise DataError(_NOT_A_TABLE)
+    data = data.replace(b"\0", b"")  # fixed-width exports pad their text with it
     csv.field_size_limit(MAX_BYTES)
     separator = _find_separator(data)
     head, ends = _head(data, separator)

@@ -22,7 +22,20 @@ _GROUP_WORDS = {
     *("batch", "lot", "site", "hospital", "school", "store", "session", "experiment", "household", "group"),
 }
 _LABEL_WORDS = {"id", "no", "nr", "number", "code", "name", "key"}
-_TIME_WORDS = {"time", "timestamp", "date", "datetime", "year", "month", "week", "day", "period", "epoch"}
+_TIME_WORDS = {
+    "time",
+    "timestamp",
+    "date",
+    "datetime",
+    "year",
+    "month",
+    "week",
+    "day",
+    "hour",
+    "period",
+    "epoch",
+    "cycle",
+}
 _BIRTH_WORDS = {"birth", "born", "dob", "birthday", "birthdate"}
 _FEWEST_UNNAMED_GROUPS = 10
 _ROWS_EXAMINED, _COLUMNS_EXAMINED, _WITNESSES = 20_000, 40, 6
@@ -69,7 +82,7 @@ def _likeliest_group(table: Table, inputs: dict[str, np.ndarray], y: np.ndarray,
         if name == config.time or kind not in ("category", "number") or known.mean() < 0.5 or (values[known] % 1).any():
             continue
         _, codes, sizes = np.unique(values[known], return_inverse=True, return_counts=True)
-        if len(sizes) <= config.folds or len(sizes) > len(codes) * 0.7:
+        if len(sizes) <= config.folds or len(sizes) > len(codes) * (0.95 if name in named else 0.7):
             continue
         if name in named:
             scores[name] = 2 + explained(codes, y[rows][known])

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from ddmo.data.cells import TEXT, cell_text, without_markers
 from ddmo.data.limits import check_width
 from ddmo.data.wording import counted, listed
 from ddmo.errors import DataError
@@ -70,7 +72,7 @@ def _words_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> 
 
 def tidy(header: Sequence[str], columns: list[pd.Series], titles: int) -> tuple[dict[str, pd.Series], list[str]]:
     """Name the columns and drop what is not data. Text cells are trimmed already. Gives the columns and notes."""
-    names = [" ".join(name.strip().splitlines()) for name in header] + [""] * (len(columns) - len(header))
+    names = [" ".join((cell_text(name) or "").splitlines()) for name in header] + [""] * (len(columns) - len(header))
     named = [(name, column) for name, column in zip(names, columns, strict=True) if name or column.notna().any()]
     notes = [f"Skipped {counted(titles, 'line')} above the header."] if titles else []
     if len(named) < len(columns):
@@ -84,6 +86,7 @@ def tidy(header: Sequence[str], columns: list[pd.Series], titles: int) -> tuple[
     skipped = {
         "empty row": empty,
         "repeated header": _rows_equal_to([name for name, _ in named], columns) & (len(named) > 1),
+        "row of units": _units_row(columns),
         "closing line": _footer(columns, empty),
     }
     notes += [f"Skipped {counted(rows.sum(), what)}." for what, rows in skipped.items() if rows.any()]
@@ -102,6 +105,23 @@ def _rows_equal_to(texts: list[str], columns: list[pd.Series]) -> np.ndarray:
     return equal
 
 
+def _units_row(columns: list[pd.Series]) -> np.ndarray:
+    """A first row with words over the columns of numbers, and nothing over the others."""
+    rows = np.zeros(len(columns[0]), dtype=bool)
+    if len(rows) < 4:
+        return rows
+    units = []
+    for column in columns:
+        if pd.isna(cell := column.iloc[0]):
+            continue
+        numbers_below = all(NUMBER_LIKE.fullmatch(str(below)) for below in column.iloc[1:6].dropna())
+        if NUMBER_LIKE.fullmatch(str(cell)) or not (numbers_below or cell == "-" or cell[0] in "[("):
+            return rows
+        units.append(cell)
+    rows[0] = len(columns) > 1 and len(without_markers(pa.array(units, TEXT)).drop_null()) > 0
+    return rows
+
+
 def _footer(columns: list[pd.Series], empty: np.ndarray) -> np.ndarray:
     """The remarks and the row of totals that end a report."""
     footer = np.zeros(len(empty), dtype=bool)
@@ -117,7 +137,8 @@ def _footer(columns: list[pd.Series], empty: np.ndarray) -> np.ndarray:
             closing = not (above == label).any() and _holds_sums(columns[1:], row)
         else:
             unlike_data = empty[row - 1] or above.str.contains(" ").mean() < 0.5
-            closing = " " in label and unlike_data and all(pd.isna(column.iloc[row]) for column in columns[1:])
+            remark = (" " in label and unlike_data) or label == "```"
+            closing = remark and all(pd.isna(column.iloc[row]) for column in columns[1:])
         if not closing:
             break
         footer[row] = True

@@ -9,6 +9,12 @@ from ddmo.data.wording import name_words
 
 _ID_WORDS = {"id", "uid", "uuid", "guid", "key", "index", "idx", "rowid", "rownum", "unnamed", "serial", "pk"}
 _COUNTER_WORDS = {"row", "no", "nr", "num", "number", "#", "record", "case", "sample", "run", "obs", "seq", "column"}
+_INDEX_WORDS = {"index", "idx", "unnamed", "column", "#"}
+_QUANTITY_WORDS = {  # swept in steps of one, these look like a row number
+    *("time", "year", "month", "week", "day", "days", "hour", "hours", "minute", "minutes", "second", "seconds"),
+    *("age", "cycle", "cycles", "epoch", "temperature", "temp", "angle", "speed", "frequency", "wavelength", "dose"),
+    *("depth", "length", "distance", "size", "pressure", "load", "voltage"),
+}
 _FEWEST_ROWS = 20
 _NEARLY_ALL = 0.95
 _YEARS = (1800, 2200)
@@ -60,13 +66,17 @@ def _looks(name: str, values: np.ndarray, kind: Kind) -> str | None:
         return "code" if unique and (named or len(known) * 2 > len(values)) else None
     low, high = known.min(), known.max()
     steps = np.diff(known)
-    counting = max((steps == 1).mean(), (steps == -1).mean()) >= 0.8 and count * 4 > len(known)
+    counting = max((steps == 1).mean(), (steps == -1).mean()) >= 0.8
+    words = name_words(name)
+    if not unique:  # joined files start their index again; any other repeated number may be a group or a grid
+        return "counter" if counting and named and set(words) <= _INDEX_WORDS else None
     if named:
-        return "counter" if counting else "code" if unique else None
-    if _YEARS[0] <= low and high <= _YEARS[1]:
+        return "counter" if counting else "code"
+    if set(words) & _QUANTITY_WORDS or (_YEARS[0] <= low and high <= _YEARS[1]):
         return None
-    if counting and (low in (0, 1) or (unique and (low >= 1000 or count >= 200))):
+    if counting and (low in (0, 1) or low >= 1000 or count >= 200):
         return "counter"
-    if unique and (last := name_words(name)[-1:]) and last[0] in ("no", "nr", "key", "code", "serial"):
+    last = words[-1] if words else ""
+    if last in ("no", "nr", "key", "code", "serial") or ((steps > 0).all() and last.endswith(("id", "number", "ref"))):
         return "code"
     return "shuffled" if count == len(values) == high - low + 1 >= 50 and low in (0, 1) else None

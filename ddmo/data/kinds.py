@@ -1,7 +1,8 @@
 """Guess each column's kind, and read a column as a given kind."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,14 @@ import pyarrow.compute as pc
 from ddmo.config import Kind
 from ddmo.data.cells import as_series, as_text, matches, without_markers
 from ddmo.data.dates import read_dates, to_instants, to_seconds
-from ddmo.data.numerals import read_booleans, read_numbers, read_plain_numbers
+from ddmo.data.numerals import read_booleans, read_numbers, read_plain_numbers, shared_unit
 from ddmo.data.spelling import OPTION_OF_KIND, Reading, settle
 
-READERS = {"number": read_numbers, "date": read_dates, "boolean": read_booleans}
+READERS: dict[Kind, Callable[[pa.Array], Reading]] = {
+    "number": read_numbers,
+    "date": read_dates,
+    "boolean": read_booleans,
+}
 _SAMPLE = 500
 _FEW_LABELS = 20
 _EXACT_WHOLE = 2**53
@@ -27,7 +32,7 @@ def native_kind(column: pd.Series) -> Kind | None:
     return kinds.get(column.dtype.kind)
 
 
-def read_as(column: pd.Series, kind: Kind) -> Reading:
+def read_as(column: pd.Series, kind: Kind, unit: str | None = None) -> Reading:
     """Read a column of any dtype as numbers, dates or booleans."""
     native = native_kind(column)
     if native == kind == "date":
@@ -36,7 +41,7 @@ def read_as(column: pd.Series, kind: Kind) -> Reading:
         column = column.dt.total_seconds() if column.dtype.kind == "m" else column
         plain = isinstance(column.dtype, np.dtype)
         return Reading(np.asarray(column.values, dtype=float) if plain else column.to_numpy(float, na_value=np.nan))
-    return READERS[kind](as_text(column))
+    return replace(read_numbers(as_text(column), unit), unit=unit) if unit else READERS[kind](as_text(column))
 
 
 def settle_spellings(
@@ -63,8 +68,8 @@ def guess_kind(column: pd.Series, typed_source: bool) -> tuple[Kind, Reading | N
     cells = as_text(column)
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "category", None
-    filled = cells.drop_null()
-    sample = filled if len(filled) <= _SAMPLE else filled.take(np.linspace(0, len(filled) - 1, _SAMPLE, dtype=int))
+    filled = cells.drop_null() if cells.null_count else cells
+    sample = filled if len(filled) <= _SAMPLE else filled.take(np.arange(_SAMPLE) * len(filled) // _SAMPLE)
     if typed_source and isinstance(column.dtype, pd.StringDtype) and _are_labels(filled, sample):
         return "category", None
     if plain := read_plain_numbers(cells):
@@ -76,11 +81,15 @@ def guess_kind(column: pd.Series, typed_source: bool) -> tuple[Kind, Reading | N
         reading = read_booleans(cells)
         return ("category", None) if reading.unreadable else ("boolean", reading)
     if pc.match_substring_regex(values, r"\d").true_count * 2 > len(values):
-        for kind in ("number", "date"):
-            if len(READERS[kind](values).unreadable) * 2 < len(values):
-                reading = READERS[kind](cells)
-                if _fits(reading, len(filled)) and not (kind == "number" and _has_codes(cells, reading)):
-                    return kind, reading
+        if len(read_numbers(values).unreadable) * 2 < len(values):
+            reading = read_numbers(cells)
+            if _fits(reading, len(filled)) and not _has_codes(cells, reading):
+                return "number", reading
+        elif len(read_dates(values).unreadable) * 2 < len(values):
+            if _fits(reading := read_dates(cells), len(filled)):
+                return "date", reading
+        elif (unit := shared_unit(values)) and _fits(reading := read_as(column, "number", unit), len(filled)):
+            return "number", reading
     return "text" if _is_prose(filled, values) else "category", None
 
 
@@ -93,7 +102,7 @@ def _are_labels(filled: pa.Array, sample: pa.Array) -> bool:
 
 
 def _has_codes(cells: pa.Array, reading: Reading) -> bool:
-    if reading.proven:
+    if reading.proven or reading.doubtful:
         return False
     suspects = pc.or_(pc.starts_with(cells, "0"), pa.array(np.abs(reading.values) >= 1e15))
     return matches(cells.filter(suspects).unique(), _CODE).true_count > 0

@@ -8,7 +8,7 @@ from ddmo.data.strength import binned, correlation, explained, ranks
 from ddmo.data.structure import keeping
 from ddmo.data.wording import listed, name_words
 
-_FEWEST_ROWS = 12
+_FEWEST_ROWS, _FEWEST_FILLED = 12, 30
 _FEWEST_OF_A_CLASS = 5
 _STRONG_FOR_CLASSES, _STRONG_FOR_AMOUNTS, _STRONG_BLANKS, _STRONG_AUC = 0.8, 0.95, 0.5, 0.99
 _BY_VALUES, _BY_BLANKS = "by its values", "by where it is blank"
@@ -39,19 +39,33 @@ def _strong(values: np.ndarray, kind: Kind, y: np.ndarray, y_ranks: np.ndarray |
     blank = ~np.isfinite(values)
     if blank.any() and _blanks_tell(blank, y):
         return _BY_BLANKS
+    patchy = blank.mean() > 0.1 and (~blank).sum() >= _FEWEST_FILLED and np.ptp(y[~blank])
+    if patchy and _strong(values[~blank], kind, y[~blank], None if y_ranks is None else ranks(y[~blank])[1]):
+        return _BY_VALUES
     codes, shares = ranks(values)
     ordered = kind in ("number", "date")
     skill = explained(binned(values, codes, shares) if ordered else codes, y)
     if y_ranks is not None:
-        follows = ordered and blank.mean() < 0.8 and (~blank).sum() >= _FEWEST_ROWS
+        follows = ordered and blank.mean() <= 0.1
         follows = follows and correlation(shares[~blank], y_ranks[~blank]) ** 2 >= _STRONG_FOR_AMOUNTS
-        return _BY_VALUES if follows or skill >= _STRONG_FOR_AMOUNTS else None
+        return _BY_VALUES if follows or skill >= _STRONG_FOR_AMOUNTS or _are_bands(codes, y) else None
     counts = np.bincount(y)
     if ordered and len(counts) == 2 and counts.min() >= _FEWEST_OF_A_CLASS:  # bins are too coarse for a rare class
         auc = 0.5 + shares[y == 1].mean() - shares[y == 0].mean()
         if max(auc, 1 - auc) >= _STRONG_AUC:
             return _BY_VALUES
     return _BY_VALUES if skill >= _STRONG_FOR_CLASSES else None
+
+
+def _are_bands(codes: np.ndarray, y: np.ndarray) -> bool:
+    """Whether each level covers a range of the target that no other enters, as 'cheap' and 'dear' do of a price."""
+    sizes = np.bincount(codes)
+    if len(sizes) > len(y) / 15 or len(y) - sizes.max() < _FEWEST_OF_A_CLASS:
+        return False
+    low, high = np.full(len(sizes), np.inf), np.full(len(sizes), -np.inf)
+    np.minimum.at(low, codes, y)
+    np.maximum.at(high, codes, y)
+    return bool((np.sort(high)[:-1] < np.sort(low)[1:]).all())
 
 
 def _blanks_tell(blank: np.ndarray, y: np.ndarray) -> bool:
@@ -73,7 +87,7 @@ def _recodes(name: str, values: np.ndarray, kind: Kind, y: np.ndarray, target: s
     values, y = values[known], y[known]
     if len(np.unique(y)) < 3:
         return False
-    if 1 - correlation(values, y) ** 2 < 1e-11 or (values == y).mean() >= 0.99:
+    if 1 - correlation(values, y) ** 2 < 1e-10 or (values == y).mean() >= 0.99:
         return True
     # A response may rightly be a curve of one input, so a logarithm or a rounding counts only if its name says so.
     words, own = set(name_words(target)), set(name_words(name))

@@ -13,6 +13,7 @@ _PROBE = 64
 _GAP = r"[ \x{a0}\x{202f}\x{2009}'’]"
 _CURRENCY = r"[\s\x{a0}\x{202f}]*(?:(?:US|R|A|C)?\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b)[\s\x{a0}\x{202f}]*"
 _CLOCK = r"^(?P<hours>\d{1,3}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
+_WITH_UNIT = r"^[-+−]?[\d.,]*\d(?P<unit> [\pL°][\pL°/²³]{0,9}|[\p{Ll}°][\pL/²³]{1,5})$"  # 12A is a seat
 _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "1.0", "wahr", "vrai", "verdadero"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "off", "0", "0.0", "falsch", "faux", "falso"), 0.0),
@@ -29,11 +30,16 @@ _REWRITES = (
 )
 
 
-def read_numbers(cells: pa.Array) -> Reading:
-    if plain := read_plain_numbers(cells):
+def read_numbers(cells: pa.Array, unit: str | None = None) -> Reading:
+    """Read numbers with either decimal mark. Only the `unit` that the column is known to be in may follow them."""
+    if unit:
+        cells = pc.replace_substring_regex(cells, rf"(\d)\s*\Q{unit}\E$", r"\1")
+    if plain := read_plain_numbers(cells) or read_plain_numbers(without_markers(cells)):
         return plain
     codes, texts = distinct(cells)
     texts = bare = without_markers(texts)
+    if (full_width := pc.match_substring_regex(bare, r"[\x{ff10}-\x{ff19}]")).true_count:
+        bare = pc.if_else(full_width, pc.utf8_normalize(bare, "NFKC"), bare)
     for hint, pattern, replacement in _REWRITES:
         if pc.match_substring_regex(bare, hint).true_count:
             bare = pc.replace_substring_regex(bare, pattern, replacement)
@@ -58,6 +64,14 @@ def read_plain_numbers(cells: pa.Array) -> Reading | None:
             return Reading(to_floats(cells), proven=frozenset(mark if proven else ""))
         if proven and not pc.match_substring(cells, ".").true_count:
             return Reading(to_floats(pc.replace_substring(cells, ",", ".")), proven=frozenset(mark))
+    return None
+
+
+def shared_unit(values: pa.Array) -> str | None:
+    """The one unit typed beside most of a column's distinct values, as in 12.5 kg."""
+    units = pc.extract_regex(values, _WITH_UNIT).drop_null().field("unit")
+    if len(units) > max(10, len(values) / 2) and len(units.unique()) == 1:
+        return str(units[0].as_py()).strip()
     return None
 
 

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ddmo.config import Kind, ReadOptions, SearchConfig
+from ddmo.data.cells import as_text
 from ddmo.data.grid import Cells
 from ddmo.data.kinds import READERS, guess_kind, read_as, settle_spellings, typed_column
+from ddmo.data.numerals import shared_unit
 from ddmo.data.sources import open_cells
 from ddmo.data.spelling import OPTION_OF_KIND, Reading
 from ddmo.data.table import Table
@@ -43,7 +45,8 @@ def load_table(
     readings: dict[str, Reading] = {}
     for column, values in cells.columns.items():
         if column in stated:
-            kinds[column], reading = stated[column], _read_stated(column, values, stated[column])
+            unit = like.units.get(column) if like else None
+            kinds[column], reading = stated[column], _read_stated(column, values, stated[column], unit)
         else:
             kinds[column], reading = guess_kind(values, cells.typed)
         if reading:
@@ -53,9 +56,10 @@ def load_table(
     typed = {
         column: typed_column(values, kinds[column], floats.get(column)) for column, values in cells.columns.items()
     }
+    units = {column: reading.unit for column, reading in readings.items() if reading.unit}
     notes = cells.notes + _notes(readings, kinds, spellings)
     name = name or (Path(source).name if isinstance(source, str | PathLike) else "table")
-    return Table(pd.DataFrame(typed), _SUFFIXES.sub("", name) or name, kinds, notes, spellings)
+    return Table(pd.DataFrame(typed), _SUFFIXES.sub("", name) or name, kinds, notes, spellings, units)
 
 
 def read_cells(source: Source, options: ReadOptions | None = None, name: str | None = None) -> pd.DataFrame:
@@ -79,10 +83,12 @@ def _given(options: ReadOptions) -> dict[str, str | None]:
     return {option: getattr(options, option) for option in OPTION_OF_KIND.values()}
 
 
-def _read_stated(name: str, column: pd.Series, kind: Kind) -> Reading | None:
+def _read_stated(name: str, column: pd.Series, kind: Kind, unit: str | None) -> Reading | None:
     if kind not in READERS:
         return None
-    reading = read_as(column, kind)
+    reading = read_as(column, kind, unit)
+    if reading.unreadable and kind == "number" and not unit:
+        reading = read_as(column, kind, shared_unit(as_text(column).unique()))
     if reading.unreadable and np.isnan(reading.values).all():
         raise DataError(
             f"The column {name!r} cannot be read as a {kind}, since it holds {listed(reading.unreadable[:3])}; "
@@ -92,7 +98,7 @@ def _read_stated(name: str, column: pd.Series, kind: Kind) -> Reading | None:
 
 
 def _notes(readings: dict[str, Reading], kinds: dict[str, Kind], spellings: dict[str, str]) -> list[str]:
-    notes = []
+    notes = [f"Read {name!r} as numbers in {each.unit!r}." for name, each in readings.items() if each.unit]
     for spelling, words in _SPELLINGS.items():
         if names := [
             n for n, each in readings.items() if spellings.get(n) == spelling and (each.proven or each.doubtful)

@@ -31,7 +31,7 @@ class Schema:
 
     @classmethod
     def learn(cls, table: Table, names: Iterable[str], time: str | None = None) -> Self:
-        columns = tuple(Column.learn(n, table.kinds[n], table.frame[n], table.spellings.get(n)) for n in names)
+        columns = tuple(Column.learn(table, name) for name in names)
         return cls(columns, time if any(column.name == time and column.kind == "date" for column in columns) else None)
 
     def to_dict(self) -> dict[str, Any]:
@@ -115,7 +115,7 @@ class Schema:
 
     def _read(self, cells: dict[str, pd.Series], rows: Rows) -> tuple[dict[str, np.ndarray], dict[str, Reading]]:
         kinds = {column.name: column.kind for column in self.columns if column.kind in READERS}
-        readings = {name: read_as(cells[name], kind) for name, kind in kinds.items()}
+        readings = {c.name: read_as(cells[c.name], c.kind, c.unit) for c in self.columns if c.name in kinds}
         habits = {column.name: column.spelling for column in self.columns if column.spelling}
         spellings = settle_spellings(readings, kinds, getattr(rows, "attrs", {}), habits)
         return {name: reading.spelled(spellings.get(name)) for name, reading in readings.items()}, readings
@@ -130,9 +130,19 @@ class Schema:
                 )
             return {name: pd.Series(array[:, place]).infer_objects() for place, name in enumerate(self.names)}
         labels = rows.columns.tolist()
-        found = {str(label).strip(): label for label in labels} | {str(label): label for label in labels}
-        if missing := [name for name in self.names if name not in found and name.strip() not in found]:
+        found = {str(label): label for label in labels}
+        if missing := [name for name in self.names if name not in found]:
+            found |= _loosely_named(missing, [label for label in labels if str(label) not in self.names])
+        if missing := [name for name in missing if name not in found]:
             raise DataError(f"The rows lack the column {listed(missing)}, which the model needs; add it, by that name.")
         if not rows.columns.is_unique:
             check_names([str(label) for label in labels if str(label) in self.names])
-        return {name: rows[found[name if name in found else name.strip()]] for name in self.names}
+        return {name: rows[found[name]] for name in self.names}
+
+
+def _loosely_named(names: list[str], spare: list[Any]) -> dict[str, Any]:
+    """Match names to the spare headers that differ only in padding or case, where just one does."""
+    headers: dict[str, list[Any]] = {}
+    for label in spare:
+        headers.setdefault(str(label).strip().casefold(), []).append(label)
+    return {name: same.pop() for name in names if len(same := headers.get(name.strip().casefold(), [])) == 1}

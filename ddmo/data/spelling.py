@@ -39,6 +39,7 @@ class Reading:
     proven: frozenset[str] = frozenset()  # the spellings that some cell allows alone
     doubtful: str | None = None  # a cell on which the spellings disagree
     usual: str | None = None  # the spelling that goes without saying, if nothing else tells
+    unit: str | None = None  # typed beside each number
     unreadable: tuple[str, ...] = ()
     unreadable_rows: int = 0
 

@@ -31,7 +31,7 @@ class Structure:
 def examine(table: Table, config: SearchConfig) -> Structure:
     _check_options(table, config)
     name = config.target
-    target = Target.learn(table.frame[name], table.kinds[name], config.task, config.positive, table.spellings.get(name))
+    target = Target.learn(table, name, config.task, config.positive)
     usable = target.usable(table.frame[name])
     findings = rows_left_out("blank-target", name, ~usable, f"The target {name!r} is blank or infinite")
     if config.time is not None:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import uuid
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -29,6 +29,7 @@ class Table:
     kinds: dict[str, Kind]
     notes: list[str] = field(default_factory=list)
     spellings: dict[str, str] = field(default_factory=dict)  # each column's decimal mark or date order, if known
+    units: dict[str, str] = field(default_factory=dict)  # such as kg, where it was typed beside the numbers
 
     @cached_property
     def digest(self) -> str:
@@ -77,7 +78,7 @@ def keep_table(table: Table, folder: str | Path) -> Path:
     path = Path(folder) / f"{table.digest}.parquet"
     path.parent.mkdir(parents=True, exist_ok=True)
     stored = pa.Table.from_pandas(table.frame, preserve_index=False)
-    about = {"name": table.name, "kinds": table.kinds, "notes": table.notes, "spellings": table.spellings}
+    about = {each.name: getattr(table, each.name) for each in fields(table) if each.name != "frame"}
     stored = stored.replace_schema_metadata({**stored.schema.metadata, _METADATA_KEY: json.dumps(about)})
     draft = path.with_suffix(f".{uuid.uuid4().hex}.part")
     try:

@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ddmo.config import Kind, Label, Task
+from ddmo.config import Label, Task
 from ddmo.data.column import Levels
 from ddmo.data.kinds import native_kind, read_as, settle_spellings
 from ddmo.data.limits import MAX_CLASSES
+from ddmo.data.table import Table
 from ddmo.data.wording import counted, listed, quoted
 from ddmo.errors import DataError, unknown_name
 
@@ -46,12 +47,12 @@ class Target:
     classes: tuple[Label, ...] = ()
     positive: int | None = None  # an index into two classes
     spelling: str | None = None  # the decimal mark of the training file
+    unit: str | None = None
 
     @classmethod
-    def learn(
-        cls, column: pd.Series, kind: Kind, task: Task | None, positive: Label | None, spelling: str | None = None
-    ) -> Self:
-        name, values = str(column.name), column[labelled(column)]
+    def learn(cls, table: Table, name: str, task: Task | None = None, positive: Label | None = None) -> Self:
+        column, kind = table.frame[name], table.kinds[name]
+        values, written = column[labelled(column)], (table.spellings.get(name), table.units.get(name))
         if not len(values):
             raise DataError(f"The target {name!r} is blank in every row; fill it in or choose another column.")
         if kind == "date":
@@ -65,14 +66,14 @@ class Target:
                     f"The target {name!r} holds {listed(words[:3])}, so it cannot be a regression; "
                     "correct those cells or set the task to classification."
                 )
-            return cls(name, "regression", reason, (), _positive((), np.empty(0), positive), spelling)
+            return cls(name, "regression", reason, (), _positive((), np.empty(0), positive), *written)
         counts = values.value_counts()
         _check_classes(name, counts)
         if values.dtype.kind == "f" and len(values) < len(column) and not (values % 1).any():
             counts.index = counts.index.astype("int64")  # only the blanks made floats of them
         counts = counts.sort_index()
         classes = tuple(counts.index.tolist())
-        return cls(name, "classification", reason, classes, _positive(classes, counts.to_numpy(), positive), spelling)
+        return cls(name, "classification", reason, classes, _positive(classes, counts.to_numpy(), positive), *written)
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "classes": list(self.classes)}
@@ -99,7 +100,7 @@ class Target:
     def _read(self, column: pd.Series) -> np.ndarray:
         if self.classes and isinstance(self.classes[0], str | bool):
             return Levels(self.classes).find(column)[0]
-        reading = read_as(column, "number")
+        reading = read_as(column, "number", self.unit)
         habits = {self.name: self.spelling} if self.spelling else {}
         spellings = settle_spellings({self.name: reading}, {self.name: "number"}, column.attrs, habits)
         values = reading.spelled(spellings.get(self.name))

@@ -24,7 +24,8 @@ def read_workbook(data: bytes, sheet: str | None, target: str | None) -> Cells:
         if sheet is not None and sheet not in book.sheet_names:
             raise DataError(unknown_name("sheet", sheet, book.sheet_names))
         shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        grids = {name: book.get_sheet_by_name(name).to_python() for name in (shown if sheet is None else [sheet])}
+        names = shown if sheet is None else [sheet]
+        grids = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in names}
     except CalamineError as error:
         raise DataError(f"The workbook cannot be opened ({error}); save it again, without a password.") from None
     heads = {name: [[_heading(cell) for cell in row] for row in grid[:HEAD_ROWS]] for name, grid in grids.items()}
