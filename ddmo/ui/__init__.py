@@ -1,0 +1,1 @@
+"""The app: charts, widgets and the sections of each page."""

@@ -1,0 +1,4 @@
+from ddmo.ui import shell
+
+with shell.page("Home"):
+    shell.pick_search()
