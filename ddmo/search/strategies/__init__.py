@@ -4,6 +4,7 @@ from ddmo.search.strategies.auto import Auto
 from ddmo.search.strategies.base import History, Stop, Strategy, Wait
 from ddmo.search.strategies.defaults import EachOnce
 from ddmo.search.strategies.random import RandomSearch
+from ddmo.search.strategies.recipe import Recipe
 from ddmo.search.strategies.tpe import Tpe
 
 STRATEGIES: dict[str, type[Strategy]] = {
@@ -13,6 +14,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
         RandomSearch,
         Tpe,
         EachOnce,
+        Recipe,
     )
 }
 

@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ddmo.config import Options
+from ddmo.config import Options, SearchConfig
 from ddmo.search.plan import Plan
+from ddmo.search.space import Space
 from ddmo.search.trial import Proposal, Trial
 
 
@@ -30,6 +31,11 @@ class History:
     seconds_left: float | None
     #: A ranking trial's out-of-fold predictions, by number.
     out_of_fold: Callable[[int], np.ndarray]
+
+    def noted(self, note: str) -> dict[int, Proposal]:
+        """The proposals that carry this note, in order of number. Those that have finished are trials."""
+        everything = {trial.number: trial for trial in self.trials} | self.pending
+        return {number: everything[number] for number in sorted(everything) if note in everything[number].notes}
 
 
 @dataclass(frozen=True)
@@ -57,10 +63,21 @@ class Strategy(ABC):
     max_members: ClassVar[int] = 1
     #: Whether it stops by itself, and so may run with no budget of time or trials.
     finite: ClassVar[bool] = False
+    #: Whether forms and help offer it.
+    listed: ClassVar[bool] = True
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.space = plan, plan.space
         self.settings: Any = self.Settings(**plan.config.strategy_options)
+
+    @classmethod
+    def shape_space(cls, config: SearchConfig, space: Space) -> Space:
+        """The space that this strategy searches, given the user's. The loop can run every family in it."""
+        return space
+
+    def preview(self) -> str:
+        """A sentence to show before the start, where the size of the search is known by then."""
+        return ""
 
     @abstractmethod
     def ask(self, history: History) -> Proposal | Wait | Stop: ...
