@@ -1,0 +1,3 @@
+from ddmo.cli import main
+
+main()

@@ -1,0 +1,13 @@
+"""The command line. Each module in `commands` registers its own commands on `app`."""
+
+import sys
+import time
+
+#: The time budget of `ddmo run` counts from here, before any library has loaded.
+STARTED_AT = time.monotonic()
+
+
+def main() -> None:
+    from ddmo.cli.frame import execute
+
+    sys.exit(execute(sys.argv[1:], STARTED_AT))
