@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +13,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ddmo.data.cells import TEXT, as_series, trimmed
-from ddmo.data.grid import HEAD_ROWS, NUMBER_LIKE, Cells, find_header, tidy
+from ddmo.data.grid import Cells, tidy
+from ddmo.data.header import HEAD_ROWS, NUMBER_LIKE, find_header
 from ddmo.data.limits import MAX_BYTES, check_width
 from ddmo.errors import DataError
 
@@ -48,9 +50,11 @@ def read_delimited(data: bytes) -> Cells:
 def _to_utf8(data: bytes) -> tuple[bytes, str]:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=10, preemptive_behaviour=False).best()
+    # A table has too few words for the library's ranking by language, so of the encodings that fit, the first wins.
+    fits = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False)
+    match = min(fits, key=lambda fit: list(_ENCODINGS).index(fit.encoding), default=None)
     if match is None:
-        raise DataError(_NOT_A_TABLE)
+        raise DataError(f"{_NOT_A_TABLE[:-1]}, with text in UTF-8.")
     return str(match).rstrip("\x1a").replace("\ufeff", "").encode(), _ENCODINGS[match.encoding]
 
 

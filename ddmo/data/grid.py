@@ -1,4 +1,4 @@
-"""Find the table in a grid of cells: its header, and the rows and columns that hold data."""
+"""Name the columns of a grid of cells, and keep the rows and columns that hold data."""
 
 import re
 from collections import Counter
@@ -10,13 +10,12 @@ import pandas as pd
 import pyarrow as pa
 
 from ddmo.data.cells import TEXT, cell_text, without_markers
+from ddmo.data.header import HEAD_ROWS, NUMBER_LIKE
 from ddmo.data.limits import check_width
 from ddmo.data.wording import counted, listed
 from ddmo.errors import DataError
 
-HEAD_ROWS = 200
-NUMBER_LIKE = re.compile(r"[-+(]?[$€£]?[.,]?\d[\d.,:/ '-]*(?:[eE][-+]?\d+)?[%)]?")
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|summe|gesamt):?", re.IGNORECASE)
 _LONGEST_FOOTER = 10
 
 
@@ -34,40 +33,6 @@ def check_names(names: Sequence[str]) -> None:
     check_width(len(names))
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise DataError(f"The header repeats the name {listed(repeated)}; give each column a name of its own.")
-
-
-def find_header(rows: Sequence[Sequence[str]]) -> int:
-    """The header's place among a grid's first rows, below any title."""
-    filled = {
-        at: places for at, row in enumerate(rows) if (places := {i for i, cell in enumerate(row) if cell.strip()})
-    }
-    if not filled:
-        raise DataError("The file is empty; save a table with a header and at least one row.")
-    widest = int(np.quantile([len(places) for places in filled.values()], 0.75, method="higher"))
-    wide = [at for at, places in filled.items() if len(places) > widest / 2]
-    plain = [at for at in wide if not rows[at][min(filled[at])].lstrip().startswith("# ")]
-    wide = wide if len(wide) - len(plain) == 1 and wide[0] not in plain else plain or wide
-    first = wide[0]
-    numeric = [at for at in wide if any(NUMBER_LIKE.fullmatch(cell.strip()) for cell in rows[at])]
-    for at in wide[1:10]:
-        if at in numeric or len(filled[at]) < widest:
-            continue
-        # A full row of words is the header if what lies above is narrower or set apart, and numbers follow.
-        narrower = all(filled[at] - filled[above] - {0} or len(rows[above]) < widest for above in wide if above < at)
-        set_apart = at - 1 not in filled and at + 1 in numeric
-        if (narrower or set_apart) and _words_above_numbers(rows[at], [rows[below] for below in wide if below > at]):
-            return at
-        break
-    return first
-
-
-def _words_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether some column of numbers starts under a word, where a row of data would have a number or a blank."""
-    return any(
-        NUMBER_LIKE.fullmatch(cell.strip()) and word.strip().lower() not in ("", "na", "n/a", "nan", "null", "-", "?")
-        for other in below[:3]
-        for word, cell in zip(row, other, strict=False)
-    )
 
 
 def tidy(header: Sequence[str], columns: list[pd.Series], titles: int) -> tuple[dict[str, pd.Series], list[str]]:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from os import PathLike
@@ -19,7 +20,7 @@ from ddmo.data.limits import check_size, check_width
 from ddmo.data.workbook import read_workbook
 from ddmo.errors import DataError
 
-_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
+_PACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _CHUNK = 2**24
 
@@ -59,7 +60,7 @@ def _read_within_limit(stream: IO[bytes]) -> bytes:
 def _unpack(data: bytes) -> bytes:
     try:
         for magic, packer in _PACKERS.items():
-            if data.startswith(magic):
+            if re.match(magic, data):
                 with packer.open(io.BytesIO(data)) as stream:
                     return _unpack(_read_within_limit(stream))
         return _unzip(data) if data.startswith(_ZIP) else data

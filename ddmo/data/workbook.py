@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from ddmo.data.cells import TEXT, as_series, cell_text
-from ddmo.data.grid import HEAD_ROWS, Cells, find_header, tidy
+from ddmo.data.grid import Cells, tidy
+from ddmo.data.header import HEAD_ROWS, find_header
 from ddmo.data.spelling import AmbiguousError
 from ddmo.data.wording import listed
 from ddmo.errors import DataError, unknown_name
