@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ddmo.models.kernels import correlation, decay, profile, radial_gradient, squared_distances
+from ddmo.models.kernels import decay, drop, profile, radial_gradient, squared_distances
 from ddmo.models.warps import bend_inputs
 
 
@@ -17,9 +17,9 @@ class PlainCovariance:
     def embed(self, points: np.ndarray) -> np.ndarray:
         return points / self.lengths
 
-    def between(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        """Return the covariance between two sets of embedded points."""
-        return correlation(A, B, 1.0, self.kernel)
+    def drops(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        """Return the covariance between two sets of embedded points, less `diagonal`."""
+        return drop(self.kernel, squared_distances(A, B))
 
     def gradient(self, points: np.ndarray, centres: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the gradient, by the points, of their weighted covariance with the embedded centres."""
@@ -44,14 +44,15 @@ class ProductCovariance:
     def embed(self, points: np.ndarray) -> np.ndarray:
         return bend_inputs(points, self.bends)[0] / self.lengths
 
-    def between(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        product, total = np.ones((len(A), len(B))), np.zeros((len(A), len(B)))
+    def drops(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        product, total = np.zeros((2, len(A), len(B)))
         for a, b, share, solo in zip(A.T, B.T.copy(), self.shares, self.solos, strict=True):
-            value = profile(self.kernel, (a[:, None] - b) ** 2)
+            gaps = a[:, None] - b
+            value = drop(self.kernel, np.square(gaps, out=gaps))
             total += solo * value
             value *= share
-            value += 1 - share
-            product *= value
+            value *= product + 1
+            product += value
         return product + total
 
     def gradient(self, points: np.ndarray, centres: np.ndarray, weights: np.ndarray) -> np.ndarray:

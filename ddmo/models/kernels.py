@@ -46,6 +46,17 @@ def profile(kernel: str, squared: np.ndarray) -> np.ndarray:
     return value
 
 
+def drop(kernel: str, squared: np.ndarray) -> np.ndarray:
+    """Return the correlation less one, overwriting `squared`.
+
+    A smooth fit has huge weights that cancel. They sum to zero, so this form predicts the same with less rounding.
+    """
+    if kernel != "gaussian":
+        return profile(kernel, squared) - 1
+    squared *= -0.5
+    return np.expm1(squared, out=squared)
+
+
 def decay(kernel: str, squared: np.ndarray, value: np.ndarray) -> np.ndarray:
     """Return -2 d(correlation)/d(squared distance), given the correlation. The exponential's cusp counts as flat."""
     if kernel == "gaussian":

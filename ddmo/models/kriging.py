@@ -6,12 +6,14 @@ import numpy as np
 
 from ddmo.errors import ConfigError
 from ddmo.models.base import Surrogate, check_choice, check_number
+from ddmo.models.candidates import Settings
 from ddmo.models.kernels import KERNELS
-from ddmo.models.learning import Settings, learn
-from ddmo.models.linalg import one_thread
+from ddmo.models.learning import learn
 from ddmo.models.samples import Samples, Units, refuse_past_limit
 
 TRENDS = ("constant", "linear", "quadratic")
+# As shares of the response's range. Less noise than this is lost in rounding, and more leaves only the trend.
+_LEAST_NOISE, _MOST_NOISE = 1e-7, 1e3
 
 
 class Kriging(Surrogate):
@@ -51,35 +53,45 @@ class Kriging(Surrogate):
         settings = Settings(
             kernel=self.kernel,
             degree=TRENDS.index(self.trend),
-            noise_variance=None if self.noise is None else _coarse(self.noise / (units.y_span or 1.0)) ** 2,
+            noise_variance=self._given_noise_variance(),
             length_scale=self._given_lengths(),
             plain=self.plain or self.length_scale is not None,
             origin=_origin(units),
         )
-        with one_thread():
-            self.process_, optimum = learn(samples, settings)
-        self.widening_ = 1.0
-        self.settled_ = optimum.settled
-        self.kernel_ = self.process_.covariance.kernel
+        self.processes_, self.weights_, settled = learn(samples, settings)
+        # The variance takes the learned settings as certain, and is too small by more the more of them there are.
+        self.widening_ = 1.05 + 1.6 * settled
+        best = self.processes_[0]
+        self.kernel_ = best.covariance.kernel
         self.length_scale_ = np.full(self.n_features_in_, np.inf)
-        self.length_scale_[units.varies] = self.process_.covariance.lengths
-        self.noise_ = float(np.sqrt(self.process_.noise_variance) * units.y_span if self.noise is None else self.noise)
+        self.length_scale_[units.varies] = best.covariance.lengths
+        noise = np.sqrt(self.weights_ @ [each.noise_variance for each in self.processes_]) * units.y_span
+        self.noise_ = float(noise if self.noise is None else self.noise)
         return self
 
     def predict(self, X: Any, return_std: bool = False, include_noise: bool = False) -> Any:
         """Predict, and on request give the standard deviation: of the true response, or of a new noisy sample."""
         X = self._query_table(X)
         points = self.units_.inputs(X)
-        mean = self.units_.restore(self.process_.mean(points))
+        means = np.array([each.mean(points) for each in self.processes_])
+        mean = self.units_.restore(self.weights_ @ means)
         if not return_std:
             return mean
-        std = self.units_.y_span * self.process_.std(points, self.widening_)
+        within = np.array([each.std(points, self.widening_) for each in self.processes_])
+        std = self.units_.y_span * np.sqrt(self.weights_ @ (within**2 + (means - self.weights_ @ means) ** 2))
         return mean, np.hypot(std, self.noise_) if include_noise else std
 
     def predict_gradient(self, X: Any) -> np.ndarray:
         """Return the derivative of the prediction by each input, with shape (rows, inputs)."""
         X = self._query_table(X)
-        return self.units_.restore_gradient(self.process_.gradient(self.units_.inputs(X)))
+        slopes = [each.gradient(self.units_.inputs(X)) for each in self.processes_]
+        return self.units_.restore_gradient(np.tensordot(self.weights_, slopes, axes=1))
+
+    def _given_noise_variance(self) -> float | None:
+        if self.noise is None:
+            return None
+        share = _coarse(self.noise / (self.units_.y_span or 1.0))
+        return min(share, _MOST_NOISE) ** 2 if share > _LEAST_NOISE else 0.0
 
     def _given_lengths(self) -> np.ndarray | None:
         if self.length_scale is None:

@@ -25,7 +25,7 @@ def learn_length_scales(
     ones = np.ones(len(X))
     problem = PlainProblem((X - X.mean(axis=0)) / span, values, ones[:, None], ones, Noise(), kernel)
     with one_thread():
-        best = problem.solve(max_steps, tolerance=0.2, start=problem.start(log_ratio=-3.0)).parameters
+        best = problem.solve(max_steps, tolerance=0.2, start=plain_start(X.shape[1], log_ratio=-3.0)).parameters
     return np.exp(best[:-1]) * span, float(np.exp(best[-1]) + jitter(len(X)))
 
 
@@ -38,10 +38,6 @@ class PlainProblem:
         self.points, self.values, self.basis, self.counts = points, values, basis, counts
         self.noise, self.kernel = noise, kernel
 
-    def start(self, log_ratio: float = -6.0) -> np.ndarray:
-        inputs = self.points.shape[1]
-        return np.append(np.full(inputs, np.log(0.35 * np.sqrt(max(inputs, 1)))), log_ratio)
-
     def solve(
         self, max_steps: int, tolerance: float, start: np.ndarray, length_scale: np.ndarray | None = None
     ) -> Optimum:
@@ -50,7 +46,7 @@ class PlainProblem:
         if length_scale is not None:
             low[:-1] = high[:-1] = np.log(length_scale)
         precision = block_diag(kindred(inputs, common=1.5, own=1.5), 1 / 12**2)
-        return minimise(self, start, Prior(self.start(-10.0), precision, low, high), max_steps, tolerance)
+        return minimise(self, start, Prior(plain_start(inputs, -10.0), precision, low, high), max_steps, tolerance)
 
     def __call__(self, parameters: np.ndarray) -> tuple[float, Slopes] | None:
         scaled, ratio = self.points / np.exp(parameters[:-1]), np.exp(parameters[-1])
@@ -81,6 +77,11 @@ class PlainProblem:
             return fit.slopes(np.append(traces, noise_trace), np.array(pushes))
 
         return fit.loss, slopes
+
+
+def plain_start(inputs: int, log_ratio: float) -> np.ndarray:
+    """Return length scales near the distance between two random points, and the log noise ratio."""
+    return np.append(np.full(inputs, np.log(0.35 * np.sqrt(max(inputs, 1)))), log_ratio)
 
 
 def noise_bounds(noise: Noise) -> tuple[float, float]:

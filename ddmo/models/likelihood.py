@@ -13,7 +13,7 @@ _LEAST_VARIANCE = 1e-24
 
 def jitter(rows: int) -> float:
     """Return the share of the diagonal that outweighs the rounding errors of a Cholesky factor."""
-    return 1e-16 * (20 + rows / 2)
+    return 1e-16 * (500 + rows / 2)
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,16 @@ from ddmo.models.equation import write_equation
 from ddmo.models.penalties import PENALTIES, Solution
 from ddmo.models.samples import Units, blocks, snap
 
-_HIGHEST_DEGREE_TRIED = 12
+_HIGHEST_DEGREE_TRIED = 20
 _MOST_TERMS_TRIED = 1_000
 _MOST_WORK_TRIED = 4e9
 _MOST_TERMS = 5_000
 _MOST_CELLS = 200_000_000
 # A higher degree extrapolates worse, so it has to cut the squared error by this much.
 _WORTHWHILE = 0.95
-_EXACT = 1e-20
+# In ranges of the response, from its middle.
+_FARTHEST_SWING = 3.0
+_EXACT, _NEARLY_EXACT = 1e-20, 1e-4
 
 
 class LS(Surrogate):
@@ -82,7 +84,8 @@ class LS(Surrogate):
             raise ConfigError(
                 f"feature_names has {len(names)} names; give one for each of {self.n_features_in_} inputs."
             )
-        return f"{target_name or self.target_name_} = {write_equation(self.terms_, self.coefficients_, self.units_, names)}"
+        formula = write_equation(self.terms_, self.coefficients_, self.units_, names)
+        return f"{target_name or self.target_name_} = {formula}"
 
     def _given_terms(self, degree: int, points: np.ndarray) -> np.ndarray:
         limit = max(min(_MOST_TERMS, _MOST_CELLS // len(points)), points.shape[1] + 1)
@@ -105,7 +108,8 @@ class LS(Surrogate):
             if more is None or len(more) == len(terms) or degree > best[0] + 3 or best[2].error < _EXACT:
                 break
             terms, solution = more, self._solve(more, points, values, copies)
-            if solution.error < _WORTHWHILE * best[2].error:
+            better = solution.error < _WORTHWHILE * best[2].error
+            if better and (solution.error < _NEARLY_EXACT or not _strays(terms, solution.coefficients, points)):
                 best = degree, terms, solution
         return best
 
@@ -119,3 +123,11 @@ class LS(Surrogate):
         found = solve(table, (values - values.mean()) / spread, copies, self.alpha)
         slopes = found.coefficients * spread / spreads
         return Solution(np.append(values.mean() - centres @ slopes, slopes), found.alpha, found.error)
+
+
+def _strays(terms: np.ndarray, coefficients: np.ndarray, points: np.ndarray) -> bool:
+    """Tell whether the polynomial swings wildly between and just beyond the samples, which leaving one out cannot."""
+    probes = 1.2 * np.take_along_axis(
+        points, np.random.default_rng(0).integers(len(points), size=(300, points.shape[1])), 0
+    )
+    return bool(np.abs(polynomial.evaluate(terms, probes) @ coefficients - 0.5).max() > _FARTHEST_SWING)

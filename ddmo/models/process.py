@@ -32,6 +32,7 @@ class Process:
         fit = Likelihood(self._factor(), polynomial.evaluate(self.terms, self.points), values[:, None], ratio, noise)
         self.weights = fit.weights[:, 0]
         self.coefficients = np.linalg.solve(fit.triangle, fit.trend_part[:, 0])
+        self.loss = fit.loss
         self.variance = float(fit.variance[0])
         self.noise_variance = float(ratio * self.variance)
 
@@ -41,10 +42,7 @@ class Process:
 
     def std(self, points: np.ndarray, widening: float) -> np.ndarray:
         """Return the standard deviation of the noise-free response, counting the uncertainty of the trend."""
-        if self not in _REGRESSIONS:
-            basis = polynomial.evaluate(self.terms, self.points)
-            _REGRESSIONS[self] = Regression(self._factor(), basis, basis[:, :1])
-        fit, left = _REGRESSIONS[self], np.empty(len(points))
+        fit, left = self._regression(), np.empty(len(points))
         for rows in blocks(len(points), len(self.points), cells=2_000_000):
             white = solve_lower(fit.factor, self._covariances(points[rows]).T)
             trend = np.linalg.solve(fit.triangle.T, polynomial.evaluate(self.terms, points[rows]).T)
@@ -63,26 +61,40 @@ class Process:
             total[rows] += self.covariance.gradient(points[rows], centres, self.weights)
         return total * self.warp.inverse(self._latent(points))[1][:, None] if self.warp else total
 
+    def left_out_error(self, values: np.ndarray) -> float:
+        """Return the mean squared error of predicting each sample's value from the others."""
+        misses = self.weights / np.maximum(self._regression().precision().diagonal(), 1e-12)
+        if self.warp:
+            misses = values - self.warp.inverse(self.warp.forward(values)[0] - misses)[0]
+        return float(np.mean(misses**2))
+
+    def _regression(self) -> Regression:
+        if self not in _REGRESSIONS:
+            basis = polynomial.evaluate(self.terms, self.points)
+            _REGRESSIONS[self] = Regression(self._factor(), basis, basis[:, :0])
+        return _REGRESSIONS[self]
+
     def _latent(self, points: np.ndarray) -> np.ndarray:
         embedded, centres = self.covariance.embed(points), self.covariance.embed(self.points)
         total = polynomial.evaluate(self.terms, points) @ self.coefficients
         for rows in blocks(len(points), len(centres)):
-            total[rows] += self.covariance.between(embedded[rows], centres) @ self.weights
+            total[rows] += self.covariance.drops(embedded[rows], centres) @ self.weights
         return total
 
     def _covariances(self, points: np.ndarray) -> np.ndarray:
         embedded, centres = self.covariance.embed(points), self.covariance.embed(self.points)
         table = np.empty((len(points), len(centres)))
         for rows in blocks(len(points), len(centres)):
-            table[rows] = self.covariance.between(embedded[rows], centres)
-        return table
+            table[rows] = self.covariance.drops(embedded[rows], centres)
+        return table + self.covariance.diagonal
 
     def _factor(self) -> np.ndarray:
         def upper_triangle() -> np.ndarray:
             centres = self.covariance.embed(self.points)
             matrix = np.zeros((len(centres), len(centres)))
             for rows in blocks(len(centres), len(centres)):
-                matrix[rows, rows.start :] = self.covariance.between(centres[rows], centres[rows.start :])
+                matrix[rows, rows.start :] = self.covariance.drops(centres[rows], centres[rows.start :])
+            matrix += self.covariance.diagonal
             np.fill_diagonal(matrix, self.covariance.diagonal + self.nugget)
             return matrix
 

@@ -13,9 +13,16 @@ from ddmo.models.samples import Samples
 from ddmo.models.scoring import Optimum, Prior, Slopes, kindred, minimise
 from ddmo.models.warps import BoxCox, bend_by_rate
 
-T = dict(
-    lm=0.0, lc=1.0, lo=0.8, gm=-1.0, gc=2.0, go=2.5, am=-5.0, ac=3.0, ao=3.0, bc=0.3, bo=0.7, p=1.0, a0=-4.0, g0=0.0
-)
+
+def start_from_plain(plain: np.ndarray, least_log_ratio: float) -> np.ndarray:
+    """Turn a plain fit into a start: an input with a long length scale gets a small share instead."""
+    lengths = np.minimum(plain[:-1], 0.3)
+    shares = 2 * (lengths - plain[:-1])
+    return np.concatenate([lengths, shares, shares - 1, np.zeros(len(lengths)), [1.0, max(plain[-1], least_log_ratio)]])
+
+
+def fresh_start(inputs: int, log_ratio: float) -> np.ndarray:
+    return np.append(np.repeat([-0.7, -1.0, -1.0, 0.0], inputs), [1.0, log_ratio])
 
 
 class ProductProblem:
@@ -31,20 +38,14 @@ class ProductProblem:
         self.inputs = samples.points.shape[1]
         self.work = np.empty((3, self.inputs, len(self.rows)))
 
-    def start(self, plain: np.ndarray) -> np.ndarray:
-        """Turn a plain fit into a start: an input with a long length scale gets a small share instead."""
-        lengths = np.minimum(plain[:-1], 0.3)
-        shares = T["g0"] + 2 * (lengths - plain[:-1])
-        return np.concatenate([lengths, shares, shares + T["a0"], np.zeros(self.inputs), [1.0, max(plain[-1], -14.0)]])
-
     def solve(self, max_steps: int, tolerance: float, start: np.ndarray, warp: bool) -> Optimum:
         # Mean, common and own deviation, and bounds of each group of parameters.
         groups = [
-            (self.inputs, T["lm"], T["lc"], T["lo"], LOG_LENGTH_BOUNDS),
-            (self.inputs, T["gm"], T["gc"], T["go"], (-30.0, 10.0)),
-            (self.inputs, T["am"], T["ac"], T["ao"], (-30.0, 8.0)),
-            (self.inputs, 0.0, T["bc"], T["bo"], (-6.0, 6.0)),
-            (1, 1.0, 0.0, T["p"], (-1.0, 3.0) if warp else (1.0, 1.0)),
+            (self.inputs, 0.0, 1.0, 0.7, LOG_LENGTH_BOUNDS),
+            (self.inputs, 0.0, 2.0, 3.0, (-30.0, 10.0)),
+            (self.inputs, -4.0, 3.0, 4.0, (-30.0, 8.0)),
+            (self.inputs, 0.0, 0.2, 0.5, (-6.0, 6.0)),
+            (1, 1.0, 0.0, 0.7, (-1.0, 3.0) if warp else (1.0, 1.0)),
             (1, -10.0, 0.0, 12.0, noise_bounds(self.noise)),
         ]
         sizes, means, commons, owns, bounds = zip(*groups, strict=True)
@@ -52,14 +53,15 @@ class ProductProblem:
         prior = Prior(np.repeat(means, sizes), precision, *np.repeat(bounds, sizes, axis=0).T)
         return minimise(self, start, prior, max_steps, tolerance)
 
-    def decode(self, parameters: np.ndarray) -> tuple[ProductCovariance, BoxCox, float]:
+    def decode(self, parameters: np.ndarray) -> tuple[ProductCovariance, BoxCox]:
         lengths, shares, solos, bends = parameters[:-2].reshape(4, -1)
         covariance = ProductCovariance(self.kernel, np.exp(lengths), expit(shares), np.exp(solos), bends.copy())
-        return covariance, BoxCox(self.samples.values, self.origin, float(parameters[-2])), np.exp(parameters[-1])
+        return covariance, BoxCox(self.samples.values, self.origin, float(parameters[-2]))
 
     def __call__(self, parameters: np.ndarray) -> tuple[float, Slopes] | None:
         """The slopes read `work`, so they must be asked for before the next call."""
-        covariance, warp, ratio = self.decode(parameters)
+        covariance, warp = self.decode(parameters)
+        ratio = np.exp(parameters[-1])
         size = len(self.samples)
         gaps, values, factors = self.work
         for index, embedded in enumerate(covariance.embed(self.samples.points).T):

@@ -25,10 +25,11 @@ class Radial(NamedTuple):
     has_shape: bool
 
 
+# The first three are written less their value at zero: the tail absorbs a constant, and rounding errors shrink.
 RADIALS = {
-    "gaussian": Radial(lambda s: profile("gaussian", 2 * s), lambda s: -2 * profile("gaussian", 2 * s), 0, True),
-    "multiquadric": Radial(lambda s: -np.sqrt(1 + s), lambda s: -1 / np.sqrt(1 + s), 0, True),
-    "inverse_multiquadric": Radial(lambda s: 1 / np.sqrt(1 + s), lambda s: -((1 + s) ** -1.5), 0, True),
+    "gaussian": Radial(lambda s: np.expm1(-s), lambda s: -2 * profile("gaussian", 2 * s), 0, True),
+    "multiquadric": Radial(lambda s: -s / (1 + np.sqrt(1 + s)), lambda s: -1 / np.sqrt(1 + s), 0, True),
+    "inverse_multiquadric": Radial(lambda s: -s / (1 + s + np.sqrt(1 + s)), lambda s: -((1 + s) ** -1.5), 0, True),
     "linear": Radial(lambda s: -np.sqrt(s), lambda s: -1.0 * (s > 1e-14) / np.sqrt(s + _TINY), 0, False),
     "cubic": Radial(lambda s: s * np.sqrt(s), lambda s: 3 * np.sqrt(s), 1, False),
     "thin_plate": Radial(lambda s: s * np.log(s + _TINY) / 2, lambda s: np.log(s + _TINY) + 1, 1, False),
@@ -79,7 +80,7 @@ class System:
         return weights * self.roots, np.linalg.solve(self.triangle, tail_part)
 
     def _least_smoothing(self, size: float) -> float:
-        return 1e-15 * size * len(self.centres)
+        return 1e-14 * size * len(self.centres)
 
     def _projected(self) -> tuple[np.ndarray, np.ndarray, float]:
         """Return the kernel matrix with the tail's directions made inert, its product with the tail, and its size."""

@@ -98,15 +98,15 @@ class RBF(Surrogate):
         """Compare the kernels on a few rows, then tune the best on more."""
         survey = samples.subset(_SURVEY_ROWS)
         kernels = RADIALS if self.kernel == "auto" else [self.kernel]
-        tuned = {kernel: self._tune(survey, stretch, kernel, 1.0) for kernel in kernels}
+        tuned = {kernel: self._tune(survey, stretch, kernel, *_FIRST_SHAPES) for kernel in kernels}
         kernel = min(tuned, key=tuned.__getitem__)
         _, shape, smoothing = tuned[kernel]
         if len(samples) > len(survey):
             _, shape, smoothing = self._tune(samples.subset(_LEARNING_ROWS), stretch, kernel, shape)
         return kernel, shape, smoothing if self.smoothing is None else self.smoothing
 
-    def _tune(self, samples: Samples, stretch: np.ndarray, kernel: str, start: float) -> tuple[float, float, float]:
-        """Return the least error with its shape and smoothing, walking from the shape `start` while the error falls."""
+    def _tune(self, samples: Samples, stretch: np.ndarray, kernel: str, *starts: float) -> tuple[float, float, float]:
+        """Return the least error with its shape and smoothing, walking downhill from the best start."""
 
         def score(shape: float) -> tuple[float, float, float]:
             error, smoothing = self._system(samples, stretch * shape, kernel).best_smoothing(self.smoothing)
@@ -116,10 +116,7 @@ class RBF(Surrogate):
             return score(1.0)
         if self.shape is not None:
             return score(float(self.shape))
-        if len(samples) <= _SURVEY_ROWS:
-            best = min(score(shape) for shape in _FIRST_SHAPES)
-        else:
-            best = score(start)
+        best = min(map(score, starts))
         for factor in (1.5, 1 / 1.5):
             first = best
             while _SHAPE_BOUNDS[0] < best[1] * factor < _SHAPE_BOUNDS[1]:

@@ -32,7 +32,10 @@ class BoxCox:
         self.origin, self.power = origin, power
         distances = np.abs(values - origin)
         self.unit = float(np.exp(np.log(distances).mean()) * np.sign(values[0] - origin))
-        self.reach = np.log(np.array([distances.min() / 2, distances.max() * 2]) / abs(self.unit))
+        # The power holds until the distance has doubled or halved, or the slope has.
+        margin = np.log(2) / max(1.0, abs(1 - power))
+        self.reach = np.log(np.array([distances.min(), distances.max()]) / abs(self.unit)) + np.array([-margin, margin])
+        self.overshoot = float(np.ptp(distances) / abs(self.unit)) / 4 or 1.0
 
     def logs(self, values: np.ndarray) -> np.ndarray:
         return np.log((values - self.origin) / self.unit)
@@ -48,4 +51,8 @@ class BoxCox:
         inside = np.clip(bent, *bend(self.reach, self.power))
         logs = np.log1p(np.maximum(self.power * inside, 1e-15 - 1)) / self.power if self.power else inside
         slope = np.exp((1 - self.power) * logs)
-        return self.origin + self.unit * (np.exp(logs) + slope * (bent - inside)), slope
+        # Past its reach a steep inverse would magnify every error, so what it has beyond a slope of one fades.
+        beyond, steady = bent - inside, np.minimum(slope, 1)
+        fade = 1 / (1 + (slope - steady) * np.abs(beyond) / self.overshoot)
+        values = self.origin + self.unit * (np.exp(logs) + (steady + (slope - steady) * fade) * beyond)
+        return values, steady + (slope - steady) * fade**2
