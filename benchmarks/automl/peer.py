@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from protocol import Case, load_case
+
+from benchmarks.automl.protocol import Case, load_case
 
 Predict = Callable[[pd.DataFrame], np.ndarray]
 
@@ -58,15 +59,13 @@ def measure(tool: str, table: Path, split: int, seconds: float) -> dict[str, Any
         predict, models = PEERS[tool](case, seconds, folder)
         took = time.perf_counter() - started
         scored = case.measure(predict)
-    return {"tool": tool, "table": table.stem, "split": split, "budget": seconds, "seconds": took, **scored} | {
-        "models": models
-    }
+    return {"seconds": took, "models": models} | scored
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tool", choices=PEERS)
     parser.add_argument("table", type=Path)
-    parser.add_argument("--split", type=int, default=0)
-    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("split", type=int)
+    parser.add_argument("seconds", type=float)
     print(json.dumps(measure(**vars(parser.parse_args()))))

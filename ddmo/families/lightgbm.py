@@ -37,7 +37,7 @@ class LightGBM(Family):
             "subsample": real(0.85, 0.5, 1.0),
             "reg_lambda": real(1.0, 1e-3, 50, log=True),
             "extra_trees": choice(False, True),
-            "max_bin": choice(255),
+            "max_bin": choice(255, 63),
             "crosses": choice(False, True),
         }
 
