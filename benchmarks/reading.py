@@ -65,7 +65,7 @@ def measure(path: Path) -> str:
 
 
 def main() -> None:
-    print("| Shape | File MB | Arrow alone ms | Read ms | Prepare ms | Encode ms | Row ms | Text row ms | Peak MB |")
+    print("| Shape | File MB | Arrow ms | Read ms | Prepare ms | Encode ms | Row ms | Text row ms | Peak MB |")
     # A process for each job, so that the peak is that job's own.
     pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
     with tempfile.TemporaryDirectory() as folder, pool:

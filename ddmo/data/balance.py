@@ -26,12 +26,21 @@ def check_balance(target: Target, y: np.ndarray, layout: Layout, folds: int) -> 
             "add rows, lower test_ratio, or check that the rows are not sorted by class in time or group."
         )
     findings = []
-    if len(rare := np.flatnonzero(counts < folds)):
+    apart, what = counts, "training rows"
+    if layout.units is not None:
+        apart = np.bincount(np.unique(layout.units * len(counts) + y) % len(counts), minlength=len(counts))
+        what = "separate groups of training rows"
+    if len(rare := np.flatnonzero(apart < folds)):
         labels = listed(target.classes[code] for code in rare)
-        seen = f"The class {labels} has too few training rows for {folds} folds: {listed(counts[rare].tolist())}."
+        seen = f"The class {labels} has too few {what} for {folds} folds: {listed(apart[rare].tolist())}."
         action = "It keeps its probability column and no row is copied, but it can hardly be learned or scored."
-        if len(counts) == 2 and layout.times is None and len(y) >= folds:  # a fold of one class has no ROC AUC
-            folds = int(counts.min())
+        if len(counts) == 2 and layout.times is None and apart.sum() >= folds:  # a fold of one class has no ROC AUC
+            if apart.min() < 2:
+                raise DataError(
+                    f"The training rows of the class {quoted(target.classes[apart.argmin()])} are all one group or "
+                    "copies of one row, so it cannot be both learned and checked; add other rows of it."
+                )
+            folds = int(apart.min())
             action = f"Only {counted(folds, 'fold')} are used, so that each has both classes."
         undo = "Add rows of it, or merge it with another class."
         findings.append(Finding("rare-class", "warning", columns, seen, action, undo))

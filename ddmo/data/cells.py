@@ -23,7 +23,7 @@ _MARKERS = pa.array(
         *("none", "missing", "unknown", "blank", "(blank)", "(null)", "undefined", "tbd", "not available"),
         *("-", "--", "---", "–", "—", "−", "?", "??", ".", "..", "...", "…", "*", "$-", "$ -"),
         *("#n/a", "#na", "#nv", "#div/0!", "#value!", "#wert!", "#ref!", "#name?", "#num!", "#null!", "#spill!"),
-        *("#calc!", "#error!", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"),
+        *("#calc!", "#error!", "1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan", "0000-00-00", "0000-00-00 00:00:00"),
     ],
     TEXT,
 )

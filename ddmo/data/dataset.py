@@ -83,11 +83,11 @@ def _train_on(table: Table, config: SearchConfig, structure: Structure, train: n
     folds = layout.folds(count, _stream(config, _FOLDS))
 
     inputs = {name: values[train] for name, values in structure.inputs.items()}
-    constant = [name for name, values in inputs.items() if _is_constant(values)]
-    if len(constant) == len(inputs):
+    varying = {name: values for name, values in inputs.items() if not _is_constant(values)}
+    constant = [name for name in inputs if name not in varying]
+    if not varying:
         raise DataError(_nothing_to_learn_from(constant, structure.findings))
     ignored = [name for name in constant if name not in config.keep]
-    varying = {name: values for name, values in inputs.items() if name not in constant}
     sample = _audit_sample(layout.strata, _stream(config, _SAMPLE))
     copies, leaks, what_ifs = find_leaks(varying, table.kinds, y, sample, config)
     offers = find_dependence(table, {n: values for n, values in varying.items() if n not in copies}, y, layout, config)
@@ -95,7 +95,8 @@ def _train_on(table: Table, config: SearchConfig, structure: Structure, train: n
     findings = [*structure.findings, *leaks, *(offer.finding for offer in offers), *balance]
     if ignored:
         seen = f"Every training row has the same value in {listed(ignored)}."
-        findings.append(Finding("constant", "info", tuple(ignored), seen, "It is ignored.", *keeping(config, *ignored)))
+        action = "Constant columns are ignored."
+        findings.append(Finding("constant", "info", tuple(ignored), seen, action, *keeping(config, *ignored)))
     training, left_out = table.take(rows), {*ignored, *copies}
     schema = Schema.learn(training, [name for name in inputs if name not in left_out], config.time)
     findings += find_lookalikes(schema, target)

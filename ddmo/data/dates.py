@@ -58,7 +58,9 @@ def calendar_part(seconds: np.ndarray, part: str) -> np.ndarray:
 
 def to_seconds(column: pd.Series) -> np.ndarray:
     """A datetime column as seconds since 1970, in UTC if it has a zone."""
-    instants = column.to_numpy("datetime64[us]", na_value=np.datetime64("NaT"))
+    if isinstance(column.dtype, pd.ArrowDtype):
+        column = pa.array(column).cast(pa.timestamp("us"), safe=False).to_pandas()
+    instants = column.to_numpy("datetime64[us]")
     return np.where(np.isnat(instants), np.nan, instants.view("int64") / 1e6)
 
 

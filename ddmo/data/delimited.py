@@ -77,7 +77,7 @@ def _head(data: bytes, separator: str) -> tuple[list[list[str]], list[int]]:
 
 def _find_separator(data: bytes) -> str:
     """The separator that cuts most lines into the same number of cells."""
-    shares = {}
+    shares: dict[str, float] = {}
     for separator in _SEPARATORS:
         if separator.encode() not in data[:_HEAD_BYTES] or (separator == " " and any(shares.values())):
             continue

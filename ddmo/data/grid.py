@@ -43,9 +43,6 @@ def tidy(header: Sequence[str], columns: list[pd.Series], titles: int) -> tuple[
     if len(named) < len(columns):
         notes.append(f"Skipped {counted(len(columns) - len(named), 'empty column')}.")
     names = [name or f"column {place + 1}" for place, (name, _) in enumerate(named)]
-    if all(NUMBER_LIKE.fullmatch(name) for name in names) and any(re.search(r"\d[.,]\d", name) for name in names):
-        raise DataError("The first row holds numbers, not column names; add a header above it.")
-    check_names(names)
     columns = [column for _, column in named]
     empty = _rows_equal_to([""] * len(named), columns)
     skipped = {
@@ -58,7 +55,18 @@ def tidy(header: Sequence[str], columns: list[pd.Series], titles: int) -> tuple[
     kept = ~np.logical_or.reduce(list(skipped.values()))
     if not kept.all():
         columns = [column[kept].reset_index(drop=True) for column in columns]
+    if _are_data(names, columns):
+        raise DataError("The first row holds values, not column names; add a header above it.")
+    check_names(names)
     return dict(zip(names, columns, strict=True)), notes
+
+
+def _are_data(names: list[str], columns: list[pd.Series]) -> bool:
+    """Whether a header is fractions, or numbers beside labels that recur below. Years and 0, 1, 2 are names."""
+    words = {place: name for place, name in enumerate(names) if not NUMBER_LIKE.fullmatch(name)}
+    if not words:
+        return any(re.search(r"\d[.,]\d", name) for name in names)
+    return len(words) < len(names) and all((columns[place] == name).any() for place, name in words.items())
 
 
 def _rows_equal_to(texts: list[str], columns: list[pd.Series]) -> np.ndarray:

@@ -23,13 +23,15 @@ def find_header(rows: Sequence[Row]) -> int:
     if _numbers(rows[first]) == len(filled[first]):  # data already: the header is short, or is written as a comment
         return max((at for at in filled if at < first and len(filled[at]) > 1), default=first)
 
-    # A fuller row of words over numbers is the header if what lies above is narrower, or set apart by a gap.
+    # A later full row of words needs two of three signs: narrower rows above, a gap above, and numbers below.
     below = [at for at in wide if at > first]
     for place, at in enumerate(below[:10]):
         if len(filled[at]) >= width and not _numbers(rows[at]):
             narrower = all(filled[at] - filled[above] for above in (first, *below[:place]))
-            set_apart = at - 1 not in filled and at + 1 in filled
-            if (narrower or set_apart) and _heads_numbers(rows[at], [rows[row] for row in below[place + 1 :][:5]]):
+            keyed = not _numbers([rows[above][0] for above in (first, *below[:place])])
+            set_apart = keyed and at - 1 not in filled and at + 1 in filled
+            over_numbers = _heads_numbers(rows[at], [rows[row] for row in below[place + 1 :][:5]])
+            if narrower + set_apart + over_numbers >= 2:
                 return at
             break
     return first

@@ -1,5 +1,6 @@
 """Numbers and truth values, as people and spreadsheets spell them."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -13,7 +14,7 @@ _PROBE = 64
 _GAP = r"[ \x{a0}\x{202f}\x{2009}'’]"
 _CURRENCY = r"[\s\x{a0}\x{202f}]*(?:(?:US|R|A|C)?\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b)[\s\x{a0}\x{202f}]*"
 _CLOCK = r"^(?P<hours>\d{1,3}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
-_WITH_UNIT = r"^[-+−]?[\d.,]*\d(?P<unit> [\pL°][\pL°/²³]{0,9}|[\p{Ll}°][\pL/²³]{1,5})$"  # 12A is a seat
+_WITH_UNIT = re.compile(r"[-+−]?[\d.,]*\d( (?:[^\W\d]|[°/]){1,10}|[a-zµ°](?:[^\W\d]|/){1,5})")  # 12A is a seat
 _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "1.0", "wahr", "vrai", "verdadero"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "off", "0", "0.0", "falsch", "faux", "falso"), 0.0),
@@ -37,12 +38,8 @@ def read_numbers(cells: pa.Array, unit: str | None = None) -> Reading:
     if plain := read_plain_numbers(cells) or read_plain_numbers(without_markers(cells)):
         return plain
     codes, texts = distinct(cells)
-    texts = bare = without_markers(texts)
-    if (full_width := pc.match_substring_regex(bare, r"[\x{ff10}-\x{ff19}]")).true_count:
-        bare = pc.if_else(full_width, pc.utf8_normalize(bare, "NFKC"), bare)
-    for hint, pattern, replacement in _REWRITES:
-        if pc.match_substring_regex(bare, hint).true_count:
-            bare = pc.replace_substring_regex(bare, pattern, replacement)
+    texts = without_markers(texts)
+    bare = _undecorated(texts) if matches(texts, r"-?[\d.,]+").false_count else texts
     percent = pc.ends_with(texts, "%").fill_null(False).to_numpy(zero_copy_only=False)
     ways = {mark: _read_with(bare, mark, percent) for mark in ".,"}
     if pc.match_substring(bare, ":").true_count:
@@ -50,6 +47,15 @@ def read_numbers(cells: pa.Array, unit: str | None = None) -> Reading:
         hours, minutes, seconds = (to_floats(pc.utf8_lpad(part, 1, "0")) for part in clock)
         ways = {mark: np.fmax(values, hours * 3600 + minutes * 60 + seconds) for mark, values in ways.items()}
     return read_both_ways(texts, codes, ways, None if pc.match_substring(bare, ",").true_count else ".")
+
+
+def _undecorated(texts: pa.Array) -> pa.Array:
+    if (full_width := pc.match_substring_regex(texts, r"[\x{ff10}-\x{ff19}]")).true_count:
+        texts = pc.if_else(full_width, pc.utf8_normalize(texts, "NFKC"), texts)
+    for hint, pattern, replacement in _REWRITES:
+        if pc.match_substring_regex(texts, hint).true_count:
+            texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
 
 
 def read_plain_numbers(cells: pa.Array) -> Reading | None:
@@ -69,10 +75,8 @@ def read_plain_numbers(cells: pa.Array) -> Reading | None:
 
 def shared_unit(values: pa.Array) -> str | None:
     """The one unit typed beside most of a column's distinct values, as in 12.5 kg."""
-    units = pc.extract_regex(values, _WITH_UNIT).drop_null().field("unit")
-    if len(units) > max(10, len(values) / 2) and len(units.unique()) == 1:
-        return str(units[0].as_py()).strip()
-    return None
+    found = [match[1].strip() for text in values.to_pylist() if (match := _WITH_UNIT.fullmatch(text or ""))]
+    return found[0] if len(found) > max(10, len(values) / 2) and len(set(found)) == 1 else None
 
 
 def _read_with(texts: pa.Array, mark: str, percent: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import re
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ import pandas as pd
 from ddmo.config import Kind, ReadOptions, SearchConfig
 from ddmo.data.cells import as_text
 from ddmo.data.grid import Cells
-from ddmo.data.kinds import READERS, guess_kind, read_as, settle_spellings, typed_column
+from ddmo.data.guessing import guess_kind
+from ddmo.data.kinds import READERS, read_as, settle_spellings, typed_column
 from ddmo.data.numerals import shared_unit
 from ddmo.data.sources import open_cells
 from ddmo.data.spelling import OPTION_OF_KIND, Reading
@@ -19,7 +20,7 @@ from ddmo.data.table import Table
 from ddmo.data.wording import listed
 from ddmo.errors import DataError, unknown_name
 
-Source = str | PathLike[str] | bytes | pd.DataFrame | Table
+Source: TypeAlias = str | PathLike[str] | bytes | pd.DataFrame | Table
 _SUFFIXES = re.compile(r"(\.(csv|tsv|tab|txt|dat|xls[xmb]?|ods|parquet|pq|gz|bz2|xz|zip))+$", re.IGNORECASE)
 _SPELLINGS = {",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
 

@@ -121,6 +121,14 @@ def test_with_two_classes_every_fold_has_both():
     assert "98.1%" in found(dataset)["imbalance"].seen
 
 
+def test_a_class_is_as_rare_as_its_groups():
+    frame = CLASSES.assign(g=np.arange(ROWS) // 10, y=np.arange(ROWS) < 30)
+    dataset = audit(frame, group="g", test_ratio=None)
+    assert [set(dataset.y[fold.valid]) for fold in dataset.folds] == [{0, 1}] * 3
+    with pytest.raises(DataError, match="all one group"):
+        audit(frame[20:], group="g")
+
+
 def test_labels_typed_in_two_ways_are_named():
     assert "'OK' and 'ok'" in found(audit(CLASSES.assign(y=["OK", *CLASSES["y"][1:]])))["similar-labels"].seen
 

@@ -145,6 +145,7 @@ def test_a_number_in_a_workbook_is_never_taken_for_thousands():
         ("x\nNew York\nSan Jose\n", {"x": ["New York", "San Jose"]}),
         ("  x     y\n1.5   2\n 10   3\n", {"x": [1.5, 10], "y": [2, 3]}),
         (",a\n0,p\n1,q\n", {"column 1": [0, 1], "a": ["p", "q"]}),
+        ("Name,Bo\nCity,Ulm\n\na,b,c\nx,y,z\n", {"a": ["x"], "b": ["y"], "c": ["z"]}),
         ("# a,b\n1,2\n3,4\n", {"# a": [1, 3], "b": [2, 4]}),
         ("a,b\n1,5 €\n2,−6\n", {"a": [1, 2], "b": [5, -6]}),
         ("0,1\n5,6\n7,8\n", {"0": [5, 7], "1": [6, 8]}),
@@ -162,6 +163,7 @@ def test_unusual_layouts(text, expected):
 def test_no_row_of_data_is_taken_for_a_header_or_for_units():
     assert len(read_table(b"a,,c\np,q,r\n1,2,3\ns,t,u\nv,w,x\n")) == 4
     assert len(read_table(b"a,b\nerror,p\n1.5,q\n2.5,p\n3.5,q\n")) == 4
+    assert len(read_table(b"a,b\n1,2\n\nerror,error\n3,4\n")) == 3
     assert len(read_table(b"a,b\nn/a,n/a\n1,2\n2,3\n3,4\n")) == 4
 
 
@@ -183,6 +185,7 @@ def test_headers_stay_as_typed():
         (b"a,b\n1,2\n3,4,5,6\n", "Line 3 has 4 cells"),
         (b'a,b\n1,"p\n2,q\n3,r\n', "quote on line 2"),
         (b"1.5,2.5\n3.5,4.5\n", "add a header"),
+        (b"1,2,p\n3,4,q\n5,6,p\n", "add a header"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01", "not a table"),
         (b'[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]', "not a table"),
         (gzip.compress(CLEAN.encode())[:40], "cut short"),
