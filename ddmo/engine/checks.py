@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ddmo.config import SearchConfig
+from ddmo.engine.own_space import check_function
 from ddmo.errors import ConfigError, DdmoError, unknown_name
 from ddmo.families import FAMILIES
 from ddmo.metrics import METRICS
@@ -24,6 +25,8 @@ def check_config(config: SearchConfig) -> None:
             raise ConfigError(unknown_name("family", family, FAMILIES))
     if isinstance(config.space, str):
         raise ConfigError(f"The space is the Python function {config.space}; pass the function itself as space.")
+    if callable(config.space):
+        check_function(config)
     strategy = STRATEGIES[config.strategy]
     if config.strategy_options and not strategy.Settings.model_fields:
         raise ConfigError(f"The strategy {config.strategy} has no settings; leave strategy_options empty.")

@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import ddmo
 from ddmo.data import Finding, Table
+from ddmo.engine.meta_features import meta_features
 from ddmo.predictor.files import library_versions
 from ddmo.search.plan import Clock, Plan
 from ddmo.search.record import SearchRecord
@@ -53,6 +54,7 @@ def opening_record(
         fold_rows=plan.space.problem.rows,
         table_schema=dataset.schema.to_dict(),
         target=dataset.target.to_dict(),
+        meta_features=meta_features(dataset),
         metric=plan.metric.name,
         space=plan.space.knobs,
         findings=[*dataset.findings, *findings],

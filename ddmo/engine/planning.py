@@ -7,6 +7,7 @@ import numpy as np
 
 from ddmo.config import SearchConfig
 from ddmo.data import Dataset, Finding, Fold
+from ddmo.engine.own_space import with_function
 from ddmo.errors import ConfigError, unknown_name
 from ddmo.families import DUMMY, FAMILIES, Family, Knob, Problem
 from ddmo.families.lightgbm import STOCK
@@ -37,9 +38,13 @@ def make_plan(config: SearchConfig, dataset: Dataset, workers: int, remote: bool
     problem = replace(problem, rows=max(len(fold.train) for fold in folds))
     waves = math.ceil(len(folds) / workers)
     seconds = _FAMILY_SHARE * config.time_budget if config.time_budget else _FAMILY_SECONDS_WITHOUT_BUDGET
-    families = _families(config, problem, seconds / waves, remote and not config.share_data, findings)
+    private = remote and not config.share_data
+    families = _families(config, problem, seconds / waves, private, findings)
     space = Space(problem, families, {name: _knobs(config, family, problem) for name, family in families.items()})
-    everyone = {DUMMY.name: DUMMY, **FAMILIES, **families}
+    if callable(config.space):
+        space = with_function(space, config.space, dataset, private, findings)
+    space = STRATEGIES[config.strategy].shape_space(config, space)
+    everyone = {DUMMY.name: DUMMY, **FAMILIES, **space.families}
     max_members = config.max_members or STRATEGIES[config.strategy].max_members
     guide = _guide(metric, dataset, folds, findings)
     return Plan(config, dataset, space, everyone, folds, metric, guide, workers, max_members), findings
@@ -79,7 +84,7 @@ def _families(
         raise ConfigError(f"The space edits {min(stray)}, which is not among the families; add it or drop the edit.")
     asked_for = {*(config.families or ()), *edited}
     chosen, withheld = {}, []
-    for name in config.families or FAMILIES:
+    for name in config.families or (() if callable(config.space) else FAMILIES):
         family = FAMILIES[name]
         refusal, would_leak = family.refusal(problem), private and family.holds_rows
         if name in asked_for and refusal:

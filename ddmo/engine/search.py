@@ -1,6 +1,7 @@
 """One search from start to end: read, split, audit, search, finish, score the test set."""
 
 import contextlib
+import logging
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,13 +9,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ddmo.config import SearchConfig
-from ddmo.data import Finding, Table, keep_table, load_table, prepare
+from ddmo.data import Finding, Table, keep_table, load_table
 from ddmo.engine.budget import Budget
 from ddmo.engine.checks import check_config, check_openmp
 from ddmo.engine.closing import close_search
+from ddmo.engine.lineage import prepare_search
 from ddmo.engine.opening import opening_record
 from ddmo.engine.planning import baselines, make_plan
 from ddmo.engine.result import Progress, Result
+from ddmo.engine.warm_start import choose_warm_starts, opening
 from ddmo.engine.what_ifs import answer_what_ifs
 from ddmo.errors import DdmoError
 from ddmo.search.archive import Archive
@@ -32,6 +35,8 @@ from ddmo.tracking.recorder import Recorder
 
 _PROGRESS_SECONDS = 0.1
 _WHAT_IF_SHARE = 0.4
+
+logger = logging.getLogger("ddmo")
 
 
 @dataclass(eq=False)
@@ -54,7 +59,9 @@ class Search:
         with contextlib.closing(open_executor(self.config)) as executor:
             table = load_table(self.data, self.config)
             test = None if self.test is None else load_table(self.test, self.config, like=table)
-            dataset = prepare(table, self.config, test)
+            earlier = Journal(self.location.home, self.id).record()
+            origin = self.origin if earlier is None else earlier.origin
+            dataset = prepare_search(table, self.config, test, origin, self.location)
             plan, findings = make_plan(self.config, dataset, executor.slots, self.location.remote)
             executor.share(Workload(dataset.X, dataset.y, plan.space.problem))
             with Journal(self.location.home, self.id) as journal, ThreadPoolExecutor(1) as background:
@@ -71,6 +78,12 @@ class Search:
             carried: dict[str, Any] = {"origin": self.origin}
         else:
             carried = {name: getattr(earlier, name) for name in ("name", "author", "started_at", "origin", "own_looks")}
+        if self.config.warm_start and earlier is None:
+            starts, finding = choose_warm_starts(plan, record, test or table, self.location)
+            carried |= {"warm_starts": starts, "findings": [*record.findings, finding]}
+        elif earlier is not None:
+            said = [finding for finding in earlier.findings if finding.code == "warm-start"]
+            carried |= {"warm_starts": earlier.warm_starts, "findings": [*record.findings, *said]}
         record = record.model_copy(update=carried)
         journal.add_record(record)
         journal.add_artifact(names.CONFIG_FILE, SearchConfig(**record.config).to_yaml().encode())
@@ -80,11 +93,11 @@ class Search:
         strategy = STRATEGIES[self.config.strategy](plan)
         self.archive, self.recorder = Archive(plan, journal), Recorder(self.location, journal)
         budget = Budget(self.archive, self.recorder, self.clock)
-        self._reported_at = -_PROGRESS_SECONDS
+        self._reported_at, self._warned = -_PROGRESS_SECONDS, False
         try:
             self._audit(plan, journal, executor, budget)
             loop = Loop(self.archive, strategy, executor, self.clock, budget.for_trials, self._on_turn)
-            reason = loop.run(baselines(plan))
+            reason = loop.run([*baselines(plan), *map(opening, self.record.warm_starts)])
             self.record, model = close_search(self.record, self.archive, executor, budget, table)
             executor.close()
         except BaseException as error:
@@ -106,6 +119,10 @@ class Search:
 
     def _on_turn(self) -> None:
         self.recorder.raise_if_never_reached()
+        if self.archive.unstorable and not self._warned:
+            self._warned = True
+            trial, cause = next(iter(self.archive.unstorable.items()))
+            logger.warning("Trial %d cannot be stored; if it wins, it comes back in memory only. %s", trial, cause)
         if self.progress is not None and (now := self.clock()) >= self._reported_at + _PROGRESS_SECONDS:
             self._reported_at = now
             self.progress(Progress(self.record, self.recorder.run_id, now, list(self.archive.trials.values())))

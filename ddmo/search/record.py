@@ -57,6 +57,19 @@ class OuterScore(Frozen):
     repeats: int
 
 
+class WarmStart(Frozen):
+    """Settings that a search took from an earlier one, as it ran them."""
+
+    #: The earlier search's id, its table's name, and the number of its trial.
+    search: str
+    table_name: str
+    trial: int
+    #: Between the two tables' meta-features.
+    distance: float
+    family: str
+    params: dict[str, Any]
+
+
 class SearchRecord(Frozen):
     format_version: int = FORMAT_VERSION
     id: str
@@ -75,6 +88,8 @@ class SearchRecord(Frozen):
     workers: int
     #: The search whose recipe this one reuses, by its id.
     origin: str | None = None
+    #: Its first search trials, in order.
+    warm_starts: list[WarmStart] = []
 
     table_name: str
     table_digest: str
@@ -89,6 +104,8 @@ class SearchRecord(Frozen):
     #: `Schema.to_dict()` and `Target.to_dict()`.
     table_schema: dict[str, Any]
     target: dict[str, Any]
+    #: What warm starts compare tables by.
+    meta_features: dict[str, float] = {}
     metric: str
     space: dict[str, dict[str, Knob]] = {}
     findings: list[Finding] = []

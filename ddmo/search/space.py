@@ -37,6 +37,10 @@ class Space:
     def contains(self, proposal: Proposal) -> bool:
         return proposal.family in self.knobs and self.nearest(proposal.family, proposal.params) == proposal.params
 
+    def knobs_of(self, proposal: Proposal) -> dict[str, Knob]:
+        """The knob behind each setting of a proposal that this space contains."""
+        return {name: self.knobs[proposal.family][name] for name in proposal.params}
+
     def cost(self, proposal: Proposal) -> float:
         """Modelled seconds for one fold at the full resource."""
         return self.families[proposal.family].cost(proposal.params, self.problem)

@@ -10,6 +10,8 @@ from ddmo.search.trial import Trial
 from ddmo.tracking import names
 
 _LONGEST_VALUE = 5000
+#: Starts the name of each metric that is one of the table's meta-features.
+META_PREFIX = "meta_"
 STATUS = {
     "running": "RUNNING",
     "finished": "FINISHED",
@@ -70,7 +72,7 @@ def search_metrics(record: SearchRecord) -> dict[str, float]:
     metrics |= {"cv_score": record.cv_score, "test_score": record.test_score, "seconds": record.seconds}
     metrics |= {"test_score_low": low, "test_score_high": high, "outer_score": getattr(record.outer, "mean", None)}
     metrics |= {"model_bytes": winner.size_bytes, "predict_seconds_per_row": winner.predict_seconds_per_row}
-    return _known(metrics)
+    return _known(metrics) | {META_PREFIX + name: value for name, value in record.meta_features.items()}
 
 
 def trial_id(search_id: str, number: int) -> str:

@@ -43,6 +43,11 @@ def suggest(trial: "optuna.trial.BaseTrial", name: str, knob: Knob) -> Any:
     return trial.suggest_float(name, knob.low, knob.high, log=knob.log)
 
 
+def _key(family: str, name: str, knob: Knob) -> str:
+    """Optuna refuses a name whose choices or scale change, as they may between the branches of a user's function."""
+    return f"{family}.{name} {knob.choices or (knob.integer, knob.log)}"
+
+
 class ParzenStudy:
     """An Optuna study that is kept in step with a search's history, whoever proposed the trials in it."""
 
@@ -70,7 +75,8 @@ class ParzenStudy:
         if (asked := self._asked.pop(trial.number, None)) is not None:
             self._study.tell(asked, loss)
         elif not trial.baseline and not trial.inputs and self.space.contains(trial):
-            knobs = {f"{trial.family}.{name}": self.space.knobs[trial.family][name] for name in trial.params}
+            own = self.space.knobs_of(trial)
+            knobs = {_key(trial.family, name, own[name]): own[name] for name in trial.params}
             distributions = {name: _distribution(knob) for name, knob in (knobs | {"family": self._family}).items()}
             params = dict(zip(distributions, [*trial.params.values(), trial.family], strict=True))
             self._study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, value=loss))
@@ -84,7 +90,7 @@ class ParzenStudy:
         self._told = len(history.trials)
         asked = self._study.ask()
         family = suggest(asked, "family", self._family)
-        params = self.space.draw(family, lambda name, knob: suggest(asked, f"{family}.{name}", knob))
+        params = self.space.draw(family, lambda name, knob: suggest(asked, _key(family, name, knob), knob))
         proposal = Proposal(family=family, params=params)
         if proposal.key in history.seen:
             self._study.tell(asked, state=optuna.trial.TrialState.FAIL)
