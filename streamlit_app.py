@@ -1,4 +1,11 @@
+from ddmo.jobs import warm_up
 from ddmo.ui import shell
+from ddmo.ui.draft.opening import offer_tables
+from ddmo.ui.home import show_recent_searches
 
-with shell.page("Home"):
-    shell.pick_search()
+LEAD = "Give it a table. Get back a model, an honest score for it, and a record of every trial in MLflow."
+
+with shell.page("Home", LEAD, title="Data-driven models"):
+    offer_tables()
+    show_recent_searches()
+    warm_up()

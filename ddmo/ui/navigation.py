@@ -1,6 +1,6 @@
 """The frame of every page, and links between pages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NoReturn
@@ -75,3 +75,12 @@ def remember(name: str, value: str) -> None:
     st.session_state[f"remembered_{name}"] = value
     if st.query_params.get(name) != value:
         st.query_params[name] = value
+
+
+def show_tabs(sections: Mapping[str, Callable[[], object]], key: str) -> None:
+    """Tabs of which only the open one is computed. Its name is kept in the URL under `key`."""
+    tabs = st.tabs(list(sections), key=key, on_change="rerun", bind="query-params")
+    for tab, show in zip(tabs, sections.values(), strict=True):
+        if tab.open:
+            with tab, errors_shown():
+                show()

@@ -7,7 +7,7 @@ with shell.page("Model", "One sentence under the title."):
 Users' text goes through `heading`, `muted`, `notice`, `st.text` or a data frame; in a label, through `literal`.
 """
 
-from ddmo.ui.navigation import go_to, link_to, page, remember, remembered
+from ddmo.ui.navigation import go_to, link_to, page, remember, remembered, show_tabs
 from ddmo.ui.picking import current_store, link_searches, linked_searches, pick_search, search_label, show_empty_store
 from ddmo.ui.text import errors_shown, heading, literal, muted, notice
 from ddmo.ui.uploads import kept_table, table_of, upload, upload_table
@@ -30,6 +30,7 @@ __all__ = [
     "remembered",
     "search_label",
     "show_empty_store",
+    "show_tabs",
     "table_of",
     "upload",
     "upload_table",

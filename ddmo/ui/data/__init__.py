@@ -1,0 +1,1 @@
+"""The Data page: what to predict, the audit, and the table itself."""

@@ -1,0 +1,1 @@
+"""The search that is being set up, which the Data and Search pages share."""

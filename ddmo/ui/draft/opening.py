@@ -1,0 +1,78 @@
+"""Beginning a draft from a file or a sample, and settling how its files are read."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from ddmo.data import AmbiguousError, Table
+from ddmo.data.samples import SAMPLES
+from ddmo.ui.draft.sources import keep_upload
+from ddmo.ui.draft.state import Draft, begin
+from ddmo.ui.navigation import go_to
+from ddmo.ui.text import errors_shown, muted, notice
+from ddmo.ui.uploads import FORMATS, ask_reading
+
+_TARGET_NAMES = ("target", "y", "label", "class", "outcome", "response")
+
+
+def take_file(label: str, key: str, **look: Any) -> Any:
+    """A file just uploaded, once. The widget is then empty again, so the file is not held in memory."""
+    taken = st.session_state.get(f"{key}_taken", 0)
+    if (file := st.file_uploader(label, key=f"{key}_{taken}", **look)) is not None:
+        st.session_state[f"{key}_taken"] = taken + 1
+    return file
+
+
+def _open(draft: Draft) -> None:
+    begin(draft)
+    go_to("Data", **draft.query())
+
+
+def offer_file() -> None:
+    if file := take_file("Upload a table", "table_file", label_visibility="collapsed"):
+        _open(Draft(table=keep_upload(file.getvalue()), table_name=file.name))
+    muted(f"{FORMATS} One row per case, with a header. It stays on this machine.")
+
+
+def offer_samples() -> None:
+    for name, sample in SAMPLES.items():
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            if st.button(sample.label, key=f"sample_{name}", width=110):
+                draft = Draft(table=keep_upload(sample.make().to_csv(index=False).encode()), table_name=name)
+                draft.change(target=sample.target, exclude=list(sample.exclude))
+                _open(draft)
+            muted(sample.description)
+
+
+def offer_tables() -> None:
+    left, right = st.columns(2)
+    with left, st.card("Start from a file", icon=":material/upload_file:"):
+        offer_file()
+    with right, st.card("Or try a made-up sample", icon=":material/science:"):
+        offer_samples()
+
+
+def read_settled(read: Callable[[], Table | None], settle: Callable[..., None], key: str) -> Table | None:
+    """A table; or None, having shown why it cannot be read or asked which way to read it."""
+    with errors_shown():
+        try:
+            return read()
+        except AmbiguousError as doubt:
+            notice(doubt, "warning")
+            if answer := ask_reading(doubt.option, doubt.choices, f"{key}_{doubt.option}"):
+                settle(**{doubt.option: answer})
+                st.rerun()
+    return None
+
+
+def open_table(draft: Draft) -> Table | None:
+    """The draft's table, with a target proposed. Until there is one, the page asks for it."""
+    table = read_settled(draft.read, draft.change, draft.table) if draft.table else None
+    if table is None:
+        offer_tables()
+    elif "target" not in draft.options:
+        named = (name for name in table.kinds if name.lower() in _TARGET_NAMES)
+        learnable = (name for name, kind in reversed(table.kinds.items()) if kind not in ("date", "text"))
+        draft.options["target"] = next(named, None) or next(learnable, list(table.kinds)[-1])
+    return table

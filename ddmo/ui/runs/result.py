@@ -1,0 +1,129 @@
+"""A search that has ended: the answer first, then the detail."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from ddmo.analysis import wording
+from ddmo.analysis.wording import format_score
+from ddmo.metrics import METRICS
+from ddmo.search.record import SearchRecord
+from ddmo.tracking import names
+from ddmo.tracking.queries import LoggedSearch
+from ddmo.ui.draft.state import Draft, admit, begin
+from ddmo.ui.findings import show_findings
+from ddmo.ui.navigation import go_to, link_to, show_tabs
+from ddmo.ui.runs import tables
+from ddmo.ui.runs.curve import show_curve
+from ddmo.ui.runs.metric_table import show_metric_tables
+from ddmo.ui.text import muted, notice
+
+_LOCAL_MLFLOW = "http://127.0.0.1:5000"
+_MOST_COMPARED = 6
+
+
+def show_result(search: LoggedSearch, others: list[LoggedSearch]) -> None:
+    record = search.record
+    if search.state == "interrupted":
+        notice(f"Its process ended before the search did. To go on, run: ddmo resume {search.run_id}", "warning")
+    elif record.winner is None:
+        notice(record.stop_reason, "error" if search.state == "failed" else "warning")
+    else:
+        _show_scores(search)
+        _show_verdict(search)
+    warnings = [finding for finding in record.findings if finding.level == "warning"]
+    show_findings(warnings, "warning", partial(_search_again, record))
+    _offer_next_steps(search, others)
+    show_tabs(_sections(search), "view")
+
+
+def _show_scores(search: LoggedSearch) -> None:
+    record, trials = search.record, search.trials
+    assert record.winner is not None
+    label, members = METRICS[record.metric].label, len(record.winner.weights)
+    span = " to ".join(map(format_score, record.test_interval or ()))
+    failed = sum(trial.error is not None for trial in trials)
+    tiles = [
+        (f"Test {label}", format_score(record.test_score), f"95% interval {span}" if span else "No interval"),
+        (f"Cross-validated {label}", format_score(record.cv_score), "Used to choose"),
+        ("Winner", tables.family_label(record.winner.name), f"{members} trials" if members > 1 else "One model"),
+        (
+            "Trials",
+            f"{sum(each.counts for each in trials):,}",
+            f"In {record.seconds:,.0f} s" + f", {failed} failed" * bool(failed),
+        ),
+    ][not record.test_rows :]
+    with st.grid(len(tiles)):
+        for title, value, remark in tiles:
+            st.metric(title, value, delta_description=remark, border=True)
+
+
+def _show_verdict(search: LoggedSearch) -> None:
+    record = search.record
+    if verdict := wording.verdict(record):
+        beaten = [each.baseline for each in record.verdicts if each.beats]
+        notice(
+            verdict,
+            "warning" if "dummy" not in beaten else "success" if len(beaten) == len(record.verdicts) else "info",
+        )
+    muted(" ".join(sentence for sentence in wording.summary(record, search.trials) if sentence != verdict))
+
+
+def mlflow_link(search: LoggedSearch) -> tuple[str, str | None]:
+    """The search's page in MLflow's own UI, and what must be running for it to open."""
+    server = str(search.store.location).rstrip("/")
+    served = server.startswith(("http://", "https://"))
+    page = f"#/experiments/{search.run.info.experiment_id}/runs/{search.run_id}"
+    return (
+        f"{server if served else _LOCAL_MLFLOW}/{page}",
+        None if served else "Run `ddmo mlflow` in the app's folder first.",
+    )
+
+
+def _offer_next_steps(search: LoggedSearch, others: list[LoggedSearch]) -> None:
+    record = search.record
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if record.winner is not None:
+            file = re.sub(r"[^\w-]+", "_", search.name)[:80] + ".ddmo"
+            download = partial(st.download_button, icon=":material/download:", type="primary", on_click="ignore")
+            download("Download the model", lambda: search.model_bytes(), file, "application/octet-stream")
+        if st.button("Search again", icon=":material/replay:", help="Opens the Search page with these options."):
+            _search_again(record, {})
+        url, hint = mlflow_link(search)
+        st.link_button("Open in MLflow", url, icon=":material/open_in_new:", help=hint)
+        if record.winner is not None:
+            alike = [each.run_id for each in others if each.tags.get(names.SPLIT_DIGEST) == record.split_digest]
+            link_to("Compare", runs=",".join(list(dict.fromkeys([search.run_id, *alike]))[:_MOST_COMPARED]))
+            link_to("Model", "Inspect and predict", run=search.run_id)
+            if record.target["task"] == "regression":
+                link_to("Design", "Optimise", run=search.run_id)
+
+
+def _search_again(record: SearchRecord, change: dict[str, Any]) -> None:
+    draft = Draft.like(record)
+    draft.change(**admit(change))
+    begin(draft)
+    go_to("Search", **draft.query())
+
+
+def _sections(search: LoggedSearch) -> dict[str, Callable[[], object]]:
+    record, trials, winner = search.record, search.trials, search.record.winner
+    notes = [finding for finding in record.findings if finding.level != "warning"]
+
+    def show_progress() -> None:
+        show_curve(search)
+        tables.show_leaderboard(record) if winner else tables.show_leaders(trials, record)
+
+    sections: list[tuple[str, object, Callable[[], object]]] = [
+        ("Leaderboard", any(trial.ranks for trial in trials), show_progress),
+        ("Blend", winner and len(winner.weights) > 1, partial(tables.show_blend, record, trials)),
+        ("All metrics", winner and winner.report, partial(show_metric_tables, record)),
+        ("Failures", wording.failure_causes(trials), partial(tables.show_failures, trials)),
+        ("Trials", trials, partial(tables.show_trials, record, trials)),
+        ("Audit notes", notes, partial(show_findings, notes, "note", partial(_search_again, record))),
+        ("Config", True, lambda: st.code(search.artifact(names.CONFIG_FILE).decode(), "yaml")),
+    ]
+    return {name: show for name, applies, show in sections if applies}

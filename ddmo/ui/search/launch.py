@@ -1,0 +1,76 @@
+"""Checking a draft as the engine will, and starting it."""
+
+from functools import partial
+
+import streamlit as st
+
+from ddmo.config import SearchConfig
+from ddmo.data import Finding, Target
+from ddmo.engine.checks import check_config
+from ddmo.engine.planning import make_plan
+from ddmo.errors import DdmoError
+from ddmo.jobs import submit
+from ddmo.search.plan import Plan
+from ddmo.search.strategies import STRATEGIES
+from ddmo.search.workers import core_count
+from ddmo.tracking.location import Location
+from ddmo.ui.draft.state import DATA_OPTIONS, Draft
+from ddmo.ui.findings import show_draft_findings
+from ddmo.ui.navigation import go_to, show_tabs
+from ddmo.ui.search import form
+from ddmo.ui.search.config_file import offer_config_file
+from ddmo.ui.search.space import edit_space
+from ddmo.ui.text import errors_shown, muted, notice
+
+
+def plan_for(draft: Draft, config: SearchConfig) -> tuple[Plan, list[Finding]]:
+    check_config(config)
+    return make_plan(config, draft.dataset(), config.workers or core_count(), Location.of().remote)
+
+
+def plain_plan(draft: Draft) -> Plan:
+    """The plan with only the data's options, which stands while the others are being corrected."""
+    return plan_for(draft, SearchConfig(**draft.only(*DATA_OPTIONS, "time_budget"), n_trials=1))[0]
+
+
+def start(draft: Draft, config: SearchConfig) -> str:
+    with st.spinner("Starting"):
+        return submit(draft.read(), config, draft.read_test())
+
+
+def show_search_form(draft: Draft, target: Target) -> None:
+    with st.container(border=True):
+        form.ask_essentials(draft, target)
+        config = _offer_start(draft)
+    sections = {
+        "Validation": partial(form.ask_validation, draft),
+        "Trials": partial(form.ask_trials, draft),
+        "Space": lambda: edit_space(draft, plain_plan(draft).space.problem),
+        "Final model": partial(form.ask_final_model, draft, target),
+        "Record": partial(form.ask_the_rest, draft),
+        "Config file": partial(offer_config_file, draft, config),
+    }
+    show_tabs(sections, "settings")
+
+
+def _offer_start(draft: Draft) -> SearchConfig | None:
+    """The Start button, with what is known of the search by now. Returns the config, if it can run."""
+    remarks = st.container()
+    try:
+        plan, findings = plan_for(draft, draft.config())
+        preview = STRATEGIES[plan.config.strategy](plan).preview()
+    except DdmoError as error:
+        plan = None
+        with remarks:
+            notice(error, "error")
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        clicked = st.button("Start the search", type="primary", icon=":material/play_arrow:", disabled=plan is None)
+        if plan is None:
+            return None
+        muted(f"{preview} Families: {', '.join(plan.space.families)}.".strip())
+    with remarks:
+        show_draft_findings([finding for finding in findings if finding.seen != preview], draft)
+    if clicked:
+        with errors_shown():
+            go_to("Runs", run=start(draft, plan.config))
+    return plan.config

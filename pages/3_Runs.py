@@ -1,0 +1,16 @@
+from ddmo.ui import shell
+from ddmo.ui.runs.listing import list_entries, pick_entry
+from ddmo.ui.runs.live import is_live, watch
+from ddmo.ui.runs.result import show_result
+
+with shell.page("Runs"):
+    entries = list_entries()
+    if entry := pick_entry(entries):
+        if is_live(entry.search, entry.job):
+            watch(entry.id)
+        elif entry.search is not None:
+            show_result(entry.search, [each.search for each in entries if each.search])
+        elif entry.job is not None and entry.job.error:
+            shell.notice(entry.job.error, "error")
+        else:
+            shell.notice("It was cancelled before it began, so there is no model.")
