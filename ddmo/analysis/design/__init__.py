@@ -1,0 +1,1 @@
+"""Design on models of expensive simulations: curves, sensitivities, optima and the next points to run."""

@@ -1,0 +1,100 @@
+"""`ddmo explain`, `diagnose` and `threshold`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ddmo.cli.flags import ReadFlags, read_options
+from ddmo.cli.frame import app
+from ddmo.cli.options import AsJson, Model, RunId, Store, check_output
+from ddmo.cli.printing import note, print_frame, print_json, say
+from ddmo.errors import ConfigError
+
+
+@app.command(cls=ReadFlags)
+def explain(
+    context: typer.Context,
+    model: Model,
+    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="Rows to use; else the search's own.")] = None,
+    column: Annotated[str | None, typer.Option(metavar="NAME", help="Show this column's partial dependence.")] = None,
+    row: Annotated[int | None, typer.Option(min=1, metavar="N", help="Explain this row, counted from 1.")] = None,
+    metric: Annotated[str | None, typer.Option(metavar="NAME", help="The score behind the importance.")] = None,
+    store: Store = None,
+    as_json: AsJson = False,
+) -> None:
+    """Which columns matter to a model, how one of them acts, or what moved one row's prediction."""
+    if column is not None and row is not None:
+        raise ConfigError("The flags --column and --row ask for different tables; give one at a time.")
+    from ddmo.analysis.wording import format_score
+    from ddmo.api import explaining
+    from ddmo.data import read_cells
+
+    rows = None if data is None else read_cells(data, read_options(context))
+    if column is not None:
+        name, table = "dependence", explaining.partial_dependence(model, column, rows, store=store)
+        lead = f"The mean prediction when every row is given each value of {column!r}."
+    elif row is not None:
+        name, table = "effects", explaining.explain_row(model, row - 1, rows, store=store)
+        what = "prediction" if table.attrs["class"] is None else f"probability of {table.attrs['class']!r}"
+        ends = [format_score(table.attrs[end]) for end in ("typical", "prediction")]
+        lead = f"What moved the {what} from the typical {ends[0]} to {ends[1]}."
+    else:
+        name, table = "importance", explaining.importance(model, rows, metric=metric, store=store)
+        lead = f"How much the score on the {table.attrs.get('rows', 'given')} rows worsens when a column is shuffled."
+        table.attrs["equation"] = explaining.equation(model, store=store)
+    if as_json:
+        return print_json({name: table, **table.attrs})
+    say(lead)
+    print_frame(table)
+    for line in (table.attrs.get("equation") or "").splitlines():
+        say(line)
+    return None
+
+
+@app.command()
+def diagnose(
+    run: RunId,
+    rows: Annotated[Literal["test", "out-of-fold"] | None, typer.Option(help="The test rows if unset.")] = None,
+    store: Store = None,
+    as_json: AsJson = False,
+) -> None:
+    """A search's metrics, confusion matrix, lift, calibration, interval coverage and worst rows."""
+    from ddmo.api import explaining
+
+    found = explaining.diagnose(run, rows, store=store)
+    titles = {
+        "metrics": "Metrics",
+        "confusion": f"Actual against predicted classes, on {found.rows} rows",
+        "top": f"The {found.rows} rows likeliest to be positive",
+        "calibration": f"Calibration on {found.rows} rows",
+        "coverage": "Test rows within the intervals",
+        "worst": f"The worst {found.rows} rows",
+    }
+    tables = {name: table for name in titles if (table := getattr(found, name)) is not None}
+    flat = {name: t.reset_index(allow_duplicates=True) if t.index.name else t for name, t in tables.items()}
+    if as_json:
+        return print_json({"rows": found.rows, **flat})
+    for name, table in flat.items():
+        say(titles[name])
+        print_frame(table)
+        say()
+    return None
+
+
+@app.command()
+def threshold(
+    model: Model,
+    value: Annotated[float, typer.Argument(metavar="VALUE", help="The probability from which a row is positive.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The model file to write.")],
+    store: Store = None,
+) -> None:
+    """Save a model of two classes with another threshold."""
+    check_output(output)
+    import ddmo
+    from ddmo.predictor import Predictor
+
+    if not isinstance(loaded := ddmo.load_model(model, store), Predictor):
+        raise ConfigError("A plain estimator has no threshold; give a model that a search made.")
+    ddmo.save_model(loaded.with_threshold(value), output)
+    note(f"Wrote the model with the threshold {value:g} to {output}.")
