@@ -34,6 +34,9 @@ def run(
     """
     called_at = time.monotonic()
     settled = make_config(config, **options, **({} if target is None else {"target": target}))
+    from ddmo.search.workers import start_workers
+
+    start_workers(settled)
     from ddmo.engine.search import Search
     from ddmo.search.plan import Clock
 

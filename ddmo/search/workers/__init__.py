@@ -8,8 +8,9 @@ from joblib import cpu_count
 from ddmo.config import SearchConfig
 from ddmo.search.workers.base import Executor, Job
 from ddmo.search.workers.local import LocalExecutor
+from ddmo.search.workers.process import WorkerProcess
 
-__all__ = ["Executor", "Job", "core_count", "open_executor", "run_jobs"]
+__all__ = ["Executor", "Job", "core_count", "open_executor", "run_jobs", "start_workers"]
 
 
 def core_count() -> int:
@@ -17,10 +18,19 @@ def core_count() -> int:
     return int(cpu_count())
 
 
-def open_executor(config: SearchConfig) -> Executor:
-    """Start the workers. They load their libraries while the caller reads the table."""
+def _slots_and_threads(config: SearchConfig) -> tuple[int, int]:
     slots = config.workers or core_count()
-    return LocalExecutor(slots, threads=max(1, core_count() // slots))
+    return slots, max(1, core_count() // slots)
+
+
+def start_workers(config: SearchConfig) -> None:
+    """Start a search's processes ahead of it, so that they load their libraries while the caller loads its own."""
+    if config.cluster is None:
+        WorkerProcess.keep_spare(*_slots_and_threads(config))
+
+
+def open_executor(config: SearchConfig) -> Executor:
+    return LocalExecutor(*_slots_and_threads(config))
 
 
 def run_jobs(executor: Executor, jobs: list[Job], seconds: float, cancelled: Callable[[], bool]) -> None:

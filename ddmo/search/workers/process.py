@@ -55,6 +55,10 @@ class WorkerProcess:
                 spare.close()
         return cls(environment)
 
+    @classmethod
+    def keep_spare(cls, count: int, threads: int) -> None:
+        _spares.extend([cls.take(threads) for _ in range(count)])
+
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
