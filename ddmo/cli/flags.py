@@ -130,7 +130,7 @@ def _declare(name: str, field: "FieldInfo") -> Any:
     if shape in (dict, tuple):
         return Annotated[list[str] | None, typer.Option(f"--{flag}", metavar=metavar, help=f"{text} Repeatable.")]
     if not field.is_required() and field.default is not None:
-        text += f" [default: {field.default}{'; or none' * _may_be_unset(field)}]"
+        text += f"{' Or none.' * _may_be_unset(field)} [default: {field.default}]"
     return Annotated[str | None, typer.Option(f"--{flag}", metavar=metavar, help=text)]
 
 
@@ -149,7 +149,7 @@ def _parse(name: str, field: "FieldInfo", typed: Any) -> Any:
 
 
 def _parse_pairs(name: str, field: "FieldInfo", pairs: list[str]) -> dict[str, Any]:
-    """`NAME=VALUE`, or `OUTER.NAME=VALUE` where the field nests. A value is YAML, unless the field lists its choices."""
+    """`NAME=VALUE`, or `OUTER.NAME=VALUE` where the field nests. A value is YAML, unless it is one of a list."""
     import yaml
 
     values = get_origin(get_args(next(_alternatives(field.annotation)))[1])

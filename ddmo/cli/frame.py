@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
 
 import ddmo
 from ddmo.cli import commands
@@ -14,9 +15,17 @@ from ddmo.cli.printing import note, say
 from ddmo.errors import DdmoError, SearchError
 
 BAD_INPUT, NO_MODEL = 2, 1
+_FIRST = ("app", "run", "predict", "runs", "compare")
+
+
+class _EverydayFirst(TyperGroup):
+    def list_commands(self, ctx: object) -> list[str]:
+        return sorted(self.commands, key=lambda name: (_FIRST.index(name) if name in _FIRST else len(_FIRST), name))
+
 
 # Plain help: rich's takes longer to import than all the rest of start-up.
 app = typer.Typer(
+    cls=_EverydayFirst,
     add_completion=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},

@@ -4,6 +4,7 @@ import os
 import pickle
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -29,15 +30,14 @@ def run_job(_: None, request: Request) -> dict[str, Any]:
         _adopt_surroundings(request)
         _note(request, pid=os.getpid())
         config = pickle.loads(request.config)
+        table = _kept_table(request.table_digest, request.job.table_name, location)
+        test = request.test_digest and _kept_table(request.test_digest, "test", location)
         _load_libraries(config, location)  # Before the clock starts, so that a first job gets as much time as the next.
         from ddmo.engine.search import Search
         from ddmo.search.journal import Journal
 
-        journal = Journal(location.home, request.job.id)
-        if journal.cancelled():
+        if Journal(location.home, request.job.id).cancelled():
             return {"state": "cancelled"}
-        table = _kept_table(request.table_digest, request.job.table_name, location)
-        test = request.test_digest and _kept_table(request.test_digest, "test", location)
         result = Search(table, config, test, _run_id_noter(request), request.job.id, origin=request.origin).run()
     except Exception as error:
         cause = str(error) if isinstance(error, DdmoError) else f"It broke off: {describe(error)}."
@@ -83,8 +83,6 @@ def _load_model_libraries(_shared: object, _argument: object) -> None:
 
 
 def _kept_table(digest: str, name: str, location: Location) -> "Table":
-    from dataclasses import replace
-
     from ddmo.data import find_table
 
     if (table := find_table(digest, location.tables)) is None:
