@@ -3,13 +3,18 @@
 import datetime
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+Result = TypeVar("Result")
+_ROWS_WORTH_THREADS = 20_000
 
 TEXT = pa.large_string()
 NO_TEXT = pa.scalar(None, TEXT)
@@ -29,6 +34,14 @@ _MARKERS = pa.array(
 )
 
 
+def each_column(job: Callable[[Any], Result], columns: Iterable[Any], rows: int) -> list[Result]:
+    """Do a job for every column; on a long table in threads, since Arrow releases the interpreter's lock."""
+    if rows < _ROWS_WORTH_THREADS:
+        return [job(column) for column in columns]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(job, columns))
+
+
 def cell_text(value: Any) -> str | None:
     """One value as text that reads back as the same value; None for a blank."""
     if isinstance(value, str):
@@ -43,11 +56,12 @@ def cell_text(value: Any) -> str | None:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def as_text(column: pd.Series) -> pa.Array:
-    """The column's cells as trimmed text, with null for an empty one."""
+def as_text(column: pd.Series, trim: bool = True) -> pa.Array:
+    """The column's cells as trimmed text, with null for an empty one. A file's cells need no second `trim`."""
     if isinstance(column.dtype, pd.StringDtype):
         cells = pa.array(column.array)
-        return trimmed((cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).cast(TEXT))
+        cells = (cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).cast(TEXT)
+        return trimmed(cells) if trim else cells
     if column.dtype == object:
         return pa.array([cell_text(value) for value in column.tolist()], TEXT)
     codes, values = pd.factorize(column)

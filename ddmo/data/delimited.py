@@ -12,7 +12,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from ddmo.data.cells import TEXT, as_series, trimmed
+from ddmo.data.cells import TEXT, as_series, each_column, trimmed
 from ddmo.data.grid import Cells, tidy
 from ddmo.data.header import HEAD_ROWS, NUMBER_LIKE, find_header
 from ddmo.data.limits import MAX_BYTES, check_width
@@ -43,7 +43,8 @@ def read_delimited(data: bytes) -> Cells:
     if columns is None:
         columns, short = _parse_irregular(data[start:], separator, len(header), lines_above)
         notes += [f"Lines that end early were filled with blanks: {short:,}."] if short else []
-    named, tidied = tidy(header, [as_series(trimmed(column.combine_chunks())) for column in columns], at)
+    texts = each_column(lambda column: as_series(trimmed(column.combine_chunks())), columns, len(columns[0]))
+    named, tidied = tidy(header, texts, at)
     return Cells(named, notes + tidied, semicolons=separator == ";")
 
 

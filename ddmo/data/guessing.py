@@ -29,7 +29,7 @@ def guess_kind(column: pd.Series, typed_source: bool) -> tuple[Kind, Reading | N
         if column.dtype.kind in "iu" and (column.abs() > EXACT_WHOLE).any():
             return "category", None
         return kind, read_as(column, kind)
-    cells = as_text(column)
+    cells = as_text(column, trim=typed_source)
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "category", None
     filled = cells.drop_null() if cells.null_count else cells

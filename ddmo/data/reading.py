@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ddmo.config import Kind, ReadOptions, SearchConfig
-from ddmo.data.cells import as_text
+from ddmo.data.cells import as_text, each_column
 from ddmo.data.grid import Cells
 from ddmo.data.guessing import guess_kind
 from ddmo.data.kinds import READERS, read_as, settle_spellings, typed_column
@@ -42,16 +42,17 @@ def load_table(
         if column not in cells.columns and like is None:
             raise DataError(unknown_name("column", column, cells.columns))
     stated = {**options.kinds, **(like.kinds if like else {})}
-    kinds: dict[str, Kind] = {}
-    readings: dict[str, Reading] = {}
-    for column, values in cells.columns.items():
-        if column in stated:
-            unit = like.units.get(column) if like else None
-            kinds[column], reading = stated[column], _read_stated(column, values, stated[column], unit)
-        else:
-            kinds[column], reading = guess_kind(values, cells.typed)
-        if reading:
-            readings[column] = reading
+    rows = max(map(len, cells.columns.values()))
+
+    def read(column: str) -> tuple[Kind, Reading | None]:
+        if column not in stated:
+            return guess_kind(cells.columns[column], cells.typed)
+        unit = like.units.get(column) if like else None
+        return stated[column], _read_stated(column, cells.columns[column], stated[column], unit)
+
+    found = dict(zip(cells.columns, each_column(read, cells.columns, rows), strict=True))
+    kinds = {column: kind for column, (kind, _) in found.items()}
+    readings = {column: reading for column, (_, reading) in found.items() if reading}
     spellings = settle_spellings(readings, kinds, _given(options), like.spellings if like else {}, cells.semicolons)
     floats = {column: reading.spelled(spellings.get(column)) for column, reading in readings.items()}
     typed = {

@@ -84,9 +84,8 @@ def rows_left_out(code: str, column: str, rows: np.ndarray, cause: str) -> list[
 
 def keeping(config: SearchConfig, *columns: str) -> tuple[str, dict[str, list[str]]]:
     """The undo of a left-out column, as a sentence and as options."""
-    return f"To use {'them' if len(columns) > 1 else 'it'}, add {listed(columns)} to the option keep.", {
-        "keep": [*config.keep, *columns]
-    }
+    undo = f"To use {'them' if len(columns) > 1 else 'it'}, add {listed(columns)} to the option keep."
+    return undo, {"keep": [*config.keep, *columns]}
 
 
 def _check_options(table: Table, config: SearchConfig) -> None:

@@ -216,6 +216,12 @@ def test_the_size_limit_holds_for_what_a_file_unpacks_to(monkeypatch):
             load_table(data)
 
 
+def test_a_long_file_is_read_as_a_short_one():
+    frame = read_table((f"{HEADER}\n" + BODY * 6_000).encode())
+    assert len(frame) == 24_000
+    pd.testing.assert_frame_equal(frame.tail(4).reset_index(drop=True), read_table(CLEAN.encode()))
+
+
 def test_cells_stay_as_typed():
     assert read_cells(b"id;x\n007;1,50\n8;n/a\n").to_dict("list") == {"id": ["007", "8"], "x": ["1,50", "n/a"]}
 
