@@ -1,5 +1,6 @@
 """How much of a score, or of a difference between two, is noise."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from ddmo.metrics import Metric, Outcome
 _RESAMPLES = 200
 _ROWS_PER_RESAMPLE = 2000
 _NORMAL_QUANTILE = 1.959964
+_ROUNDING = 1e-12
 
 
 class Difference(NamedTuple):
@@ -95,7 +97,11 @@ def fold_difference(
 ) -> tuple[Difference, float] | None:
     """A paired t test on shared folds, corrected for their overlap (Nadeau and Bengio 2003), and its p-value."""
     gains = np.array(
-        [metric.loss(b) - metric.loss(a) for a, b in zip(first, second, strict=True) if None not in (a, b)]
+        [
+            0 if math.isclose(a, b, rel_tol=_ROUNDING) else metric.loss(b) - metric.loss(a)
+            for a, b in zip(first, second, strict=True)
+            if a is not None and b is not None
+        ]
     )
     if len(gains) < 2:
         return None
@@ -103,3 +109,11 @@ def fold_difference(
     margin = float(stdtrit(len(gains) - 1, 0.975)) * error
     p_value = 2 * float(stdtr(len(gains) - 1, -abs(gain) / error)) if error else float(gain == 0)
     return Difference(gain, gain - margin, gain + margin), p_value
+
+
+def judged(gap: Difference | None, is_reference: bool = False) -> dict[str, float | str | None]:
+    """A difference as the columns of a table. It is a tie as long as its interval holds zero."""
+    if gap is None or is_reference:
+        return {"verdict": "reference" if is_reference else None, "gain": None, "gain_low": None, "gain_high": None}
+    verdict = "better" if gap.low > 0 else "worse" if gap.high < 0 else "tie"
+    return {"verdict": verdict, "gain": gap.gain, "gain_low": gap.low, "gain_high": gap.high}

@@ -1,11 +1,13 @@
 """Reading searches back. Everything comes from parent runs; child runs are for MLflow's own UI."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
+from pydantic import ValidationError
 
 from ddmo.errors import StoreError
 from ddmo.search.journal import Journal
@@ -17,6 +19,23 @@ from ddmo.tracking.store import Store, all_pages, is_id
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
+
+ARCHIVED = "ddmo.archived"
+
+Part = TypeVar("Part")
+
+
+def _shelf(run_id: str, store: Store, ended_at: int) -> dict[str, Any]:
+    """Where the parts of an ended search are kept. They change only if it is resumed, which moves its end."""
+    return {}
+
+
+_small_parts, _trial_lists = lru_cache(1024)(_shelf), lru_cache(128)(_shelf)
+
+
+def forget_cached() -> None:
+    _small_parts.cache_clear()
+    _trial_lists.cache_clear()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +56,19 @@ class LoggedSearch:
     @property
     def name(self) -> str:
         return self.run.info.run_name
+
+    @property
+    def note(self) -> str:
+        return self.tags.get(names.NOTE, "")
+
+    @property
+    def archived(self) -> bool:
+        """Archived in ddmo, or deleted in MLflow."""
+        return ARCHIVED in self.tags or self.run.info.lifecycle_stage != "active"
+
+    @property
+    def finding_codes(self) -> list[str]:
+        return self.tags.get(names.FINDINGS, "").split()
 
     @property
     def tags(self) -> dict[str, str]:
@@ -68,22 +100,44 @@ class LoggedSearch:
     def artifact(self, name: str) -> bytes:
         return self.store.read_artifact(self.run.info.artifact_uri, name)
 
+    def _kept(self, read: Callable[[], Part], shelves: Callable[..., dict[str, Any]]) -> Part:
+        if self.run.info.status == "RUNNING":
+            return read()
+        shelf = shelves(self.run_id, self.store, self.run.info.end_time)
+        if read.__name__ not in shelf:
+            shelf[read.__name__] = read()
+        return shelf[read.__name__]
+
     @cached_property
     def record(self) -> SearchRecord:
         if int(self.tags[names.FORMAT]) > FORMAT_VERSION:
             raise StoreError(f"The search {self.run_id} was logged in a newer format; upgrade ddmo to open it.")
-        return SearchRecord.model_validate_json(self.artifact(names.RECORD_FILE))
+        return self._kept(self._read_record, _small_parts)
+
+    def _read_record(self) -> SearchRecord:
+        try:
+            return SearchRecord.model_validate_json(self.artifact(names.RECORD_FILE))
+        except ValidationError:
+            raise StoreError(f"The record of the search {self.run_id} is damaged; choose another search.") from None
 
     @cached_property
     def trials(self) -> list[Trial]:
         """In the order in which they finished."""
-        if not any(each.path == names.TRIALS_FILE for each in self.store.client.list_artifacts(self.run_id)):
-            return []
+        return list(self._kept(self._read_trials, _trial_lists))
+
+    def _read_trials(self) -> list[Trial]:
+        if names.CURVE not in self.metrics or self.run.info.status == "RUNNING":  # Else the file is sure to be there.
+            with self.store.guard():
+                if not any(each.path == names.TRIALS_FILE for each in self.store.client.list_artifacts(self.run_id)):
+                    return []
         return TRIAL_LIST.validate_json(self.artifact(names.TRIALS_FILE))
 
     @cached_property
     def curve(self) -> pd.DataFrame:
         """The best cross-validation `score` so far, by `trial` (finished, from 1) and `seconds`."""
+        return self._kept(self._read_curve, _small_parts).copy()
+
+    def _read_curve(self) -> pd.DataFrame:
         with self.store.guard():
             history = self.store.client.get_metric_history(self.run_id, names.CURVE)
         points = sorted(
@@ -116,9 +170,10 @@ class LoggedSearch:
 
 
 def list_searches(store: Store, archived: bool = False) -> list[LoggedSearch]:
-    """Newest first. With `archived`, those that are deleted in MLflow too."""
+    """Newest first. With `archived`, the archived ones too."""
     with store.guard():
-        return [LoggedSearch(store, run) for run in store.runs({names.KIND: "search"}, deleted=archived)]
+        searches = [LoggedSearch(store, run) for run in store.runs({names.KIND: "search"}, deleted=archived)]
+    return [each for each in searches if archived or not each.archived]
 
 
 def find_search(store: Store, identifier: str) -> LoggedSearch | None:
@@ -127,9 +182,8 @@ def find_search(store: Store, identifier: str) -> LoggedSearch | None:
 
     with store.guard():
         if not is_id(identifier):
-            alike = [
-                each for each in list_searches(store) if len(identifier) > 3 and each.run_id.startswith(identifier)
-            ]
+            searches = list_searches(store, archived=True) if len(identifier) > 3 else []
+            alike = [each for each in searches if each.run_id.startswith(identifier)]
             return alike[0] if len(alike) == 1 else None
         try:
             run: Run | None = store.client.get_run(identifier)
