@@ -7,7 +7,8 @@ from ddmo.search.trial import Trial, ranked
 
 def on_plateau(trials: list[Trial], patience: int) -> bool:
     """Whether the last `patience` search trials moved the best score by no more than its fold standard deviation."""
-    counted = [at for at, trial in enumerate(trials) if trial.counts]
+    # A trial on a part of the resource cannot move the best score, so it says nothing of a plateau.
+    counted = [at for at, trial in enumerate(trials) if not trial.baseline and trial.fraction == 1]
     if len(counted) < patience or not (before := ranked(trials[: counted[-patience]])):
         return False
     best = ranked(trials)[0]
