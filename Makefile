@@ -24,7 +24,7 @@ bench: environment
 # Pins that still fit stay as they are; ARGS=--upgrade moves them.
 requirements: $(BIN)/python
 	@test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate --quiet \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate --quiet \
 		--custom-compile-command "make requirements" --output-file requirements.txt $(ARGS)
 
 environment: $(READY)

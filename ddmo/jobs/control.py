@@ -34,8 +34,9 @@ def submit(
     """
     import cloudpickle
 
-    from ddmo.data import keep_table, load_table, prepare
+    from ddmo.data import keep_table, load_table
     from ddmo.engine.checks import check_config, check_openmp
+    from ddmo.engine.lineage import prepare_search
     from ddmo.engine.planning import make_plan
     from ddmo.search.journal import Journal
     from ddmo.search.workers import core_count
@@ -48,7 +49,7 @@ def submit(
         raise StoreError(f"The search {journal!r} has no journal in {location.folder}; go on with it where it ran.")
     table = load_table(table, config)
     test = None if test is None else load_table(test, config, like=table)
-    make_plan(config, prepare(table, config, test), workers, location.remote)
+    make_plan(config, prepare_search(table, config, test, origin, location), workers, location.remote)
     try:
         for each in filter(None, (table, test)):
             keep_table(each, location.tables)

@@ -12,7 +12,7 @@ from ddmo.config import SearchConfig
 from ddmo.errors import DataError, DdmoError
 from ddmo.jobs.board import open_board
 from ddmo.jobs.request import Request
-from ddmo.search.workers import Job, open_executor, run_jobs
+from ddmo.search.workers import Job, open_executor, run_jobs, start_workers
 from ddmo.search.workers.child import describe
 from ddmo.tracking.location import Location
 
@@ -30,6 +30,7 @@ def run_job(_: None, request: Request) -> dict[str, Any]:
         _adopt_surroundings(request)
         _note(request, pid=os.getpid())
         config = pickle.loads(request.config)
+        start_workers(config)
         table = _kept_table(request.table_digest, request.job.table_name, location)
         test = request.test_digest and _kept_table(request.test_digest, "test", location)
         _load_libraries(config, location)  # Before the clock starts, so that a first job gets as much time as the next.

@@ -12,8 +12,6 @@ from ddmo.cli.printing import note, write_rows
 from ddmo.errors import ConfigError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ddmo.predictor import Predictor, SavedEstimator
 
 
@@ -39,22 +37,20 @@ def predict(
     Classes come with probabilities, and values with intervals. The column outside_range marks rows with a number or
     a date beyond those of the training rows.
     """
-    from ddmo.data import load_table, read_cells
+    from ddmo.api.predicting import predict_beside
+    from ddmo.data import read_cells
     from ddmo.predictor import Predictor
 
     check_output(output, data, model)
     options, loaded = read_options(context), _open_model(model, store, finalist)
-    cells = read_cells(data, options)
-    if isinstance(loaded, Predictor):
-        answers = (loaded if threshold is None else loaded.with_threshold(threshold)).predict_frame(cells, coverage)
-        answers["outside_range"] = outside = loaded.schema.outside_range(cells)
-        if outside.any():
-            note(f"Outside the training range, and so less sure: {outside.sum():,} of {len(cells):,} rows.")
-    elif threshold is not None:
-        raise ConfigError("Only a search's model has a threshold; leave --threshold out.")
-    else:
-        answers = loaded.predict_frame(load_table(data, options).frame)
-    write_rows(_beside(cells, answers), output)
+    if threshold is not None:
+        if not isinstance(loaded, Predictor):
+            raise ConfigError("Only a search's model has a threshold; leave --threshold out.")
+        loaded = loaded.with_threshold(threshold)
+    rows, notes = predict_beside(loaded, read_cells(data, options), coverage)
+    for each in notes:
+        note(each)
+    write_rows(rows, output)
 
 
 def _open_model(model: str, store: str | None, finalist: str | None) -> "Predictor | SavedEstimator":
@@ -65,16 +61,3 @@ def _open_model(model: str, store: str | None, finalist: str | None) -> "Predict
     if finalist is not None:
         raise ConfigError("A model file holds one model; give the search's run id to use --finalist.")
     return read_model(model)
-
-
-def _beside(cells: "pd.DataFrame", answers: "pd.DataFrame") -> "pd.DataFrame":
-    """The user's columns keep their names. If an answer's name is taken, all answers get the same prefix."""
-    import pandas as pd
-
-    prefix, taken = "", {str(name).casefold() for name in cells.columns}
-    while clashes := [prefix + name for name in answers.columns if (prefix + name).casefold() in taken]:
-        prefix += "ddmo_"
-        clash = clashes[0]
-    if prefix:
-        note(f"The table already has a column {clash!r}, so the names of the new columns start with {prefix}.")
-    return pd.concat([cells, answers.add_prefix(prefix)], axis=1)

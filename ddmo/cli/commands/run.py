@@ -25,8 +25,11 @@ def run(
 
     Every trial is logged to MLflow. Ctrl-C ends the search with the best model so far.
     """
+    from ddmo.search.workers import start_workers
+
     config = search_config(context)
     check_output(output, data, test, given_options(context).get("config"))
+    start_workers(config)
     search_id = uuid.uuid4().hex
     with watching(config.store, search_id) as progress:
         from ddmo.engine.search import Search
