@@ -4,8 +4,8 @@ from ddmo.jobs import warm_up
 from ddmo.ui import shell
 from ddmo.ui.data.details import show_details, size_of
 from ddmo.ui.data.target import ask_target, describe_split, show_audit
+from ddmo.ui.draft.link import current_draft, publish
 from ddmo.ui.draft.opening import offer_file, offer_samples, open_table
-from ddmo.ui.draft.state import current_draft, publish
 
 with shell.page("Data"):
     draft = current_draft()

@@ -7,8 +7,8 @@ from ddmo.errors import DdmoError
 from ddmo.jobs import warm_up
 from ddmo.ui import shell
 from ddmo.ui.data.target import describe_split
+from ddmo.ui.draft.link import current_draft, publish
 from ddmo.ui.draft.opening import open_table
-from ddmo.ui.draft.state import current_draft, publish
 from ddmo.ui.search.launch import show_search_form
 from ddmo.ui.search.surrogates import show_surrogates
 

@@ -6,6 +6,8 @@ from ddmo.ui.runs.result import show_result
 with shell.page("Runs"):
     entries = list_entries()
     if entry := pick_entry(entries):
+        if waiting := [each for each in entries if each.id != entry.id and is_live(each.search, each.job)]:
+            shell.muted(f"Also under way: {', '.join(f'{each.name} ({each.state})' for each in waiting)}.")
         if is_live(entry.search, entry.job):
             watch(entry.id)
         elif entry.search is not None:

@@ -28,7 +28,8 @@ def _score(search: LoggedSearch | None) -> str:
 
 def show_recent_searches() -> None:
     with st.card("Recent searches", icon=":material/history:"):
-        entries = list_entries()
+        with st.spinner("Opening the store"):
+            entries = list_entries()
         if not entries:
             muted("None yet. Each search appears here, and in MLflow with every trial and its model.")
         for entry in entries[:_SHOWN]:

@@ -68,19 +68,3 @@ def pick_search(among: list[LoggedSearch] | None = None) -> LoggedSearch | None:
     offered = {each.run_id: search_label(each) for each in (*searches, search)}
     choose("Search", offered, search.run_id, "run")
     return search
-
-
-def linked_searches() -> list[LoggedSearch]:
-    """The searches in `?runs=a,b`, by either id. One that the store lacks is reported."""
-    found = {}
-    for wanted in filter(None, (remembered("runs") or "").split(",")):
-        if search := find_search(current_store(), wanted):
-            found[search.run_id] = search
-        else:
-            notice(f"There is no search {wanted!r} in this store, so it is left out.", "warning")
-    return list(found.values())
-
-
-def link_searches(searches: list[LoggedSearch]) -> None:
-    """Put these searches in `?runs=`."""
-    remember("runs", ",".join(each.run_id for each in searches))

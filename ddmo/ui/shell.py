@@ -8,7 +8,7 @@ Users' text goes through `heading`, `muted`, `notice`, `st.text` or a data frame
 """
 
 from ddmo.ui.navigation import go_to, link_to, page, remember, remembered, show_tabs
-from ddmo.ui.picking import current_store, link_searches, linked_searches, pick_search, search_label, show_empty_store
+from ddmo.ui.picking import current_store, pick_search, search_label, show_empty_store
 from ddmo.ui.text import errors_shown, heading, literal, muted, notice
 from ddmo.ui.uploads import kept_table, table_of, upload, upload_table
 
@@ -18,9 +18,7 @@ __all__ = [
     "go_to",
     "heading",
     "kept_table",
-    "link_searches",
     "link_to",
-    "linked_searches",
     "literal",
     "muted",
     "notice",

@@ -23,6 +23,8 @@ QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-netwo
 def open_page(monkeypatch):
     """`open_page("Model", store=shared_store, run=run_id)` runs a page. The store is otherwise the test's folder."""
 
+    monkeypatch.setattr("ddmo.jobs.warm_up", lambda: None)  # Its processes would outlive the test.
+
     def open_page(name, store=None, **query):
         if store is not None:
             monkeypatch.setenv("MLFLOW_TRACKING_URI", str(store))
@@ -31,7 +33,7 @@ def open_page(monkeypatch):
             app.switch_page(f"pages/{next(APP.parent.glob(f'pages/*_{name}.py')).name}")
         app.query_params.update(query)
         app.run()
-        assert not app.exception, app.exception[0].stack_trace
+        assert not app.exception, (app.exception[0].value, app.exception[0].stack_trace)
         return app
 
     return open_page

@@ -14,12 +14,11 @@ from ddmo.ui.data.profile import distribution, distribution_chart, profile
 from ddmo.ui.draft.fields import select
 from ddmo.ui.draft.opening import read_settled, take_file
 from ddmo.ui.draft.sources import keep_upload
-from ddmo.ui.draft.state import Draft
+from ddmo.ui.draft.state import READING, Draft
 from ddmo.ui.navigation import show_tabs
 from ddmo.ui.text import muted, notice
 
 _COLUMNS_SHOWN, _ROWS_SHOWN = 300, 200
-_SETTLING = ("sheet", "decimal", "date_order")
 
 
 def size_of(table: Table) -> str:
@@ -62,13 +61,19 @@ def _show_columns(draft: Draft, table: Table, dataset: Dataset | None) -> None:
             muted(f"The first {_COLUMNS_SHOWN} columns. Any other can be looked at on the right.")
     with one:
         with st.container(horizontal=True, wrap=False):
-            name = st.selectbox("Column", list(table.kinds), key="column")
+            names = list(table.kinds)
+            first = names.index(draft.value("target")) if draft.value("target") in names else 0
+            name = st.selectbox("Column", names, first, key=f"column_{draft.table}")
             select("Kind", get_args(Kind), "kind", table.kinds[name], partial(_change_kind, draft, name), width=140)
         if refusal := st.session_state.pop("kind_refusal", None):
             notice(refusal, "error")
         if len(counts := distribution(table, name)):
             st.altair_chart(distribution_chart(counts), width="stretch")
-        muted(f"Blank in {counted(table.frame[name].isna().sum(), 'row')}.")
+        blanks, distinct = table.frame[name].isna().sum(), table.frame[name].nunique()
+        partly = f" The commonest {len(counts)} of {distinct:,} values." * (
+            "value" in counts and distinct > len(counts)
+        )
+        muted((f"Blank in {counted(blanks, 'row')}." if blanks else "No blanks.") + partly)
 
 
 def _change_kind(draft: Draft, name: str, kind: Kind) -> None:
@@ -89,7 +94,7 @@ def _show_rows(table: Table) -> None:
 
 
 def _show_reading(draft: Draft, table: Table) -> None:
-    answers = draft.only(*_SETTLING, "kinds")
+    answers = draft.only(*READING, "kinds")
     notes = [*table.notes, *(f"The kind of {name!r} was set to {kind}." for name, kind in draft.value("kinds").items())]
     st.text("\n".join(notes) or "Every cell was read as it stands.")
     if answers:

@@ -20,12 +20,21 @@ def distribution(table: Table, name: str) -> pd.DataFrame:
         if kind == "number" and len(distinct) <= _BARS:
             return pd.DataFrame({"value": [f"{each:.15g}" for each in distinct], "rows": counts})
         if len(distinct) > 1:
-            share = np.linspace(0, 1, _BARS + 1)
-            edges = np.unique(distinct[0] * (1 - share) + distinct[-1] * share)
+            edges = _edges(distinct)
             ends = pd.to_datetime(edges.astype("int64"), unit="s") if kind == "date" else edges
             return pd.DataFrame({"low": ends[:-1], "high": ends[1:], "rows": np.histogram(values, edges)[0]})
     commonest = column.value_counts().head(_BARS)
     return pd.DataFrame({"value": commonest.index.map(str), "rows": commonest.to_numpy()})
+
+
+def _edges(distinct: np.ndarray) -> np.ndarray:
+    low, high = distinct[0], distinct[-1]
+    if not (distinct % 1).any() and max(-low, high) < 2**53:
+        # Spans that hold now three whole numbers and now four would draw a comb.
+        step = np.ceil((high - low + 1) / _BARS)
+        return np.arange(low, high + step + 1, step)[: int((high - low) // step) + 2]
+    share = np.linspace(0, 1, _BARS + 1)
+    return np.unique(low * (1 - share) + high * share)
 
 
 def profile(table: Table, names: list[str]) -> pd.DataFrame:
@@ -44,7 +53,7 @@ def profile(table: Table, names: list[str]) -> pd.DataFrame:
 
 def distribution_chart(counts: pd.DataFrame) -> alt.Chart:
     chart = alt.Chart(counts, height=240)
-    rows = alt.Y("rows:Q", title="Rows")
+    rows = alt.Y("rows:Q", title="Rows", axis=alt.Axis(tickMinStep=1))
     if "value" in counts:
         value = alt.X("value:N", sort=None, title=None, axis=alt.Axis(labelAngle=0 if len(counts) < 6 else -40))
         return chart.mark_bar(color=theme.PRIMARY).encode(value, rows, tooltip=["value:N", "rows:Q"])

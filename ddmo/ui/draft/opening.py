@@ -7,8 +7,9 @@ import streamlit as st
 
 from ddmo.data import AmbiguousError, Table
 from ddmo.data.samples import SAMPLES
+from ddmo.ui.draft.link import begin
 from ddmo.ui.draft.sources import keep_upload
-from ddmo.ui.draft.state import Draft, begin
+from ddmo.ui.draft.state import Draft
 from ddmo.ui.navigation import go_to
 from ddmo.ui.text import errors_shown, muted, notice
 from ddmo.ui.uploads import FORMATS, ask_reading

@@ -1,21 +1,20 @@
-"""A table and the options chosen for it so far. It lives in the URL, so it survives a refresh and a restart."""
+"""A table and the options chosen for it so far."""
 
 import json
 from typing import Any, Self
 
 import streamlit as st
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel
 
 from ddmo.config import ReadOptions, SearchConfig
 from ddmo.data import Dataset, Table, Target, prepare
 from ddmo.errors import ConfigError, unknown_name
 from ddmo.search.record import SearchRecord
-from ddmo.search.strategies import STRATEGIES
+from ddmo.ui.draft.admission import reusable
 from ddmo.ui.draft.sources import read_source
-from ddmo.ui.text import errors_shown
 
-#: These name places that the server reaches, so only whoever starts the app sets them.
-SERVER_OPTIONS = ("store", "cluster")
+#: The answers that settle an ambiguous file.
+READING = ("sheet", "decimal", "date_order")
 #: What the split and the audit depend on.
 DATA_OPTIONS = ("target", "task", "positive", "exclude", "keep", "test_ratio", "folds", "group", "time", "split_seed")
 _OF_THE_TASK = ("positive", "metric", "families", "space", "false_positive_cost", "false_negative_cost")
@@ -26,6 +25,19 @@ _OUTDATES = {
     "task": _OF_THE_TASK,
     "strategy": ("strategy_options",),
 }
+#: The roles that a column loses when it is given another.
+_CLASHES = {
+    "target": ("exclude", "keep", "group", "time"),
+    "keep": ("exclude",),
+    "exclude": ("keep",),
+    "group": ("keep",),
+}
+
+
+def _without(held: str | list[str] | None, taken: list[str]) -> str | list[str] | None:
+    if isinstance(held, list):
+        return [column for column in held if column not in taken]
+    return None if held in taken else held
 
 
 class Draft(BaseModel):
@@ -44,14 +56,8 @@ class Draft(BaseModel):
     @classmethod
     def like(cls, record: SearchRecord) -> Self:
         """The set-up of an earlier search, as far as a browser may give it."""
-        given = {name: value for name, value in record.config.items() if name in SearchConfig.model_fields}
-        options = chosen_options(SearchConfig(**given | dict.fromkeys((*SERVER_OPTIONS, "name"))))
-        if isinstance(options.get("space"), str):
-            del options["space"]
-        if not _is_offered(options.get("strategy")):
-            options = {name: value for name, value in options.items() if not name.startswith("strategy")}
         test = record.test_table_digest or ""
-        return cls(table=record.table_digest, table_name=record.table_name, test=test, options=options)
+        return cls(table=record.table_digest, table_name=record.table_name, test=test, options=reusable(record.config))
 
     def query(self) -> dict[str, str]:
         return {
@@ -69,24 +75,17 @@ class Draft(BaseModel):
     def change(self, **changes: Any) -> None:
         """Set options. An empty value unsets one, unless it means 'none' as it does for the time budget."""
         outdated = {other for name in changes for other in _OUTDATES.get(name, ())}
-        self.options = {name: value for name, value in self.options.items() if name not in outdated} | changes
-        for name, value in changes.items():
-            if value in (None, "", [], {}) and name not in ("time_budget", "test_ratio"):
-                del self.options[name]
-            elif name in ("target", "exclude", "keep", "group", "time"):
-                self._free_columns(name, value if isinstance(value, list) else [value])
-        if changes.get("families") and (space := self.value("space")):
-            self.change(space={family: edits for family, edits in space.items() if family in changes["families"]})
-
-    def _free_columns(self, role: str, columns: list[str]) -> None:
-        """Take columns out of the roles that clash with their new one."""
-        clashes = {"target": ("exclude", "keep", "group", "time"), "keep": ("exclude",), "time": ()}.get(
-            role, ("keep",)
-        )
-        for other in set(clashes) & set(self.options):
-            held = self.options.pop(other)
-            if rest := [each for each in held if each not in columns] if isinstance(held, list) else held:
-                self.options |= {} if rest in columns else {other: rest}
+        options = {name: value for name, value in self.options.items() if name not in outdated}
+        for role in _CLASHES.keys() & changes.keys():
+            taken = changes[role] if isinstance(changes[role], list) else [changes[role]]
+            options |= {other: _without(options.get(other), taken) for other in _CLASHES[role]}
+        if families := changes.get("families"):
+            options["space"] = {name: edits for name, edits in (options.get("space") or {}).items() if name in families}
+        self.options = {
+            name: value
+            for name, value in (options | changes).items()
+            if value not in (None, "", [], {}) or name in ("time_budget", "test_ratio")
+        }
 
     def only(self, *names: str) -> dict[str, Any]:
         return {name: self.options[name] for name in names if name in self.options}
@@ -117,70 +116,3 @@ class Draft(BaseModel):
 @st.cache_resource(max_entries=3, show_spinner="Checking the table")
 def _prepare(digest: str, test_digest: str | None, options: dict, _table: Table, _test: Table | None) -> Dataset:
     return prepare(_table, SearchConfig(**options), _test)
-
-
-def chosen_options(config: SearchConfig) -> dict[str, Any]:
-    """The fewest options that give this config."""
-    options = config.model_dump(mode="json", exclude_defaults=True)
-    return options | {"time_budget": config.time_budget} if config.n_trials else options
-
-
-def _is_offered(strategy: str | None) -> bool:
-    return strategy not in STRATEGIES or STRATEGIES[strategy].listed
-
-
-def admit(options: dict[str, Any]) -> dict[str, Any]:
-    """Options from the browser, each of its right type. They may name neither a place nor code."""
-    admitted = {}
-    for name, value in options.items():
-        if name not in SearchConfig.model_fields:
-            raise ConfigError(unknown_name("option", name, SearchConfig.model_fields))
-        adapter: TypeAdapter = TypeAdapter(SearchConfig.model_fields[name].annotation)
-        try:
-            admitted[name] = adapter.dump_python(adapter.validate_python(value), mode="json")
-        except ValidationError:
-            raise ConfigError(f"The option {name} cannot be {value!r}; correct or remove it.") from None
-    if named := [name for name in SERVER_OPTIONS if admitted.get(name) is not None]:
-        raise ConfigError(f"The option {named[0]} cannot be set from the browser; remove it, or use `ddmo run`.")
-    if isinstance(admitted.get("space"), str):
-        raise ConfigError("A space that is a Python function cannot be set from the browser; pass it to ddmo.run.")
-    if not _is_offered(admitted.get("strategy")):
-        raise ConfigError(f"The strategy {admitted['strategy']} cannot be set from the browser; choose another.")
-    return admitted
-
-
-def _from_link(query: dict[str, str]) -> Draft:
-    try:
-        fields = {
-            name: text if Draft.model_fields[name].annotation is str else json.loads(text)
-            for name, text in query.items()
-        }
-        draft = Draft(**fields)
-    except ValueError:
-        raise ConfigError("This link is cut short or damaged; copy it again, or start from a table.") from None
-    return draft.model_copy(update={"options": admit(draft.options)})
-
-
-def current_draft() -> Draft:
-    """This browser tab's draft. Widgets change it in place, and `publish` puts it in the URL."""
-    query = {name: text for name, text in st.query_params.items() if name in Draft.model_fields}
-    # A quick second click still carries the URL from before the first, so one that was seen before is no news.
-    seen = st.session_state.setdefault("draft_links", [])
-    if "table" in query and query not in seen:
-        seen.append(query)
-        with errors_shown():
-            begin(_from_link(query))
-    return st.session_state.setdefault("draft", Draft())
-
-
-def begin(draft: Draft) -> None:
-    st.session_state["draft"] = draft
-
-
-def publish(draft: Draft) -> None:
-    query = draft.query()
-    if query not in (seen := st.session_state.setdefault("draft_links", [])):
-        seen.append(query)
-    others = {name: text for name, text in st.query_params.items() if name not in Draft.model_fields}
-    if st.query_params.to_dict() != others | query:
-        st.query_params.from_dict(others | query)

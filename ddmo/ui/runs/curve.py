@@ -33,12 +33,14 @@ def trial_points(trials: list[Trial], metric: Metric) -> pd.DataFrame:
 
 
 def curve_chart(points: pd.DataFrame, curve: pd.DataFrame, label: str) -> alt.LayerChart:
-    families = list(dict.fromkeys(points["family"]))
-    shapes = [_SHAPES[index // len(theme.SERIES) % len(_SHAPES)] for index in range(len(families))]
+    families = list(dict.fromkeys(["dummy", *points["family"]]))
+    turns = [divmod(index, len(theme.SERIES)) for index in range(len(families) - 1)]
+    colours = [theme.MUTED, *(theme.SERIES[colour] for _, colour in turns)]
+    shapes = [_SHAPES[0], *(_SHAPES[shape % len(_SHAPES)] for shape, _ in turns)]
     x = alt.X(
         "place:Q",
         title="Trials finished",
-        axis=alt.Axis(tickMinStep=1, format="d"),
+        axis=alt.Axis(tickMinStep=1, format="d", grid=False),
         scale=alt.Scale(nice=False, padding=10),
     )
     y = alt.Y("shown:Q", title=f"{label}, cross-validated", scale=alt.Scale(zero=False, nice=False, padding=10))
@@ -51,7 +53,7 @@ def curve_chart(points: pd.DataFrame, curve: pd.DataFrame, label: str) -> alt.La
         .encode(
             x,
             y,
-            color=alt.Color("family:N", title=None, scale=theme.series_scale(families)),
+            color=alt.Color("family:N", title=None, scale=alt.Scale(domain=families, range=colours)),
             shape=alt.Shape("family:N", title=None, scale=alt.Scale(domain=families, range=shapes)),
             opacity=alt.condition("datum.shown == datum.score", alt.value(0.9), alt.value(0.3)),
             tooltip=[

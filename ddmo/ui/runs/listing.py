@@ -63,6 +63,6 @@ def pick_entry(entries: list[Entry]) -> Entry | None:
         show_empty_store()
         return None
     entry = entry or entries[0]
-    remember("run", entry.id)
+    remember("run", wanted if entry.search and wanted == entry.search.run_id else entry.id)
     choose("Search", {each.id: each.label for each in (*entries, entry)}, entry.id, "run")
     return entry

@@ -23,8 +23,10 @@ def is_live(search: LoggedSearch | None, job: JobStatus | None) -> bool:
 def watch(search_id: str) -> None:
     with errors_shown():
         job, search = job_status(search_id), find_search(current_store(), search_id)
-        if not is_live(search, job):
-            st.rerun()
+        state, watched = job and job.state, f"watched_{search_id}"
+        before, st.session_state[watched] = st.session_state.get(watched, state), state
+        if state != before or not is_live(search, job):
+            st.rerun()  # The rest of the page names the state too.
         if search is not None and search.trials:
             _show_progress(search)
         elif job is not None and job.state == "queued":

@@ -13,7 +13,9 @@ from ddmo.metrics import METRICS
 from ddmo.search.record import SearchRecord
 from ddmo.tracking import names
 from ddmo.tracking.queries import LoggedSearch
-from ddmo.ui.draft.state import Draft, admit, begin
+from ddmo.ui.draft.admission import admit
+from ddmo.ui.draft.link import begin
+from ddmo.ui.draft.state import Draft
 from ddmo.ui.findings import show_findings
 from ddmo.ui.navigation import go_to, link_to, show_tabs
 from ddmo.ui.runs import tables
@@ -45,7 +47,7 @@ def _show_scores(search: LoggedSearch) -> None:
     assert record.winner is not None
     label, members = METRICS[record.metric].label, len(record.winner.weights)
     span = " to ".join(map(format_score, record.test_interval or ()))
-    failed = sum(trial.error is not None for trial in trials)
+    failed = sum(trial.state == "failed" for trial in trials)
     tiles = [
         (f"Test {label}", format_score(record.test_score), f"95% interval {span}" if span else "No interval"),
         (f"Cross-validated {label}", format_score(record.cv_score), "Used to choose"),
@@ -121,8 +123,8 @@ def _sections(search: LoggedSearch) -> dict[str, Callable[[], object]]:
         ("Leaderboard", any(trial.ranks for trial in trials), show_progress),
         ("Blend", winner and len(winner.weights) > 1, partial(tables.show_blend, record, trials)),
         ("All metrics", winner and winner.report, partial(show_metric_tables, record)),
-        ("Failures", wording.failure_causes(trials), partial(tables.show_failures, trials)),
         ("Trials", trials, partial(tables.show_trials, record, trials)),
+        ("Failures", wording.failure_causes(trials), partial(tables.show_failures, trials)),
         ("Audit notes", notes, partial(show_findings, notes, "note", partial(_search_again, record))),
         ("Config", True, lambda: st.code(search.artifact(names.CONFIG_FILE).decode(), "yaml")),
     ]

@@ -38,7 +38,9 @@ def show_table(frame: pd.DataFrame, **looks: Any) -> None:
         shown, looks = frame, looks | {name: st.column_config.NumberColumn(format="%.4g") for name in floats}
     else:
         shown = frame.style.format(format_score, subset=floats, na_rep="")
-    st.dataframe(shown, hide_index=True, column_config=looks, placeholder="")
+    st.dataframe(
+        shown, hide_index=True, column_config=looks, placeholder="", height="content" if len(frame) <= 20 else 600
+    )
 
 
 def show_leaderboard(record: SearchRecord) -> None:
@@ -102,4 +104,4 @@ def show_trials(record: SearchRecord, trials: list[Trial]) -> None:
 
 def show_failures(trials: list[Trial]) -> None:
     for cause, count in failure_causes(trials):
-        notice(f"{counted(count, 'trial')} of {cause}", "error")
+        notice(f"{counted(count, 'trial')} of {cause}", "warning")

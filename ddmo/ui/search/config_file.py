@@ -7,8 +7,10 @@ import streamlit as st
 
 from ddmo.config import SearchConfig
 from ddmo.errors import ConfigError, DdmoError
+from ddmo.ui.draft.admission import admit, chosen_options
+from ddmo.ui.draft.link import begin
 from ddmo.ui.draft.opening import take_file
-from ddmo.ui.draft.state import Draft, admit, begin, chosen_options
+from ddmo.ui.draft.state import READING, Draft
 from ddmo.ui.text import muted, notice
 
 
@@ -20,7 +22,7 @@ def with_config(draft: Draft, content: bytes, name: str) -> Draft:
             config = SearchConfig.load(file)
         except ConfigError as error:
             raise ConfigError(str(error).replace(str(file), name)) from None
-    changed = draft.model_copy(update={"options": admit(chosen_options(config))})
+    changed = draft.model_copy(update={"options": draft.only(*READING) | admit(chosen_options(config))})
     changed.dataset()
     return changed
 

@@ -9,8 +9,9 @@ from ddmo.data import Target
 from ddmo.families import FAMILIES
 from ddmo.metrics import choose_metric, metrics_for
 from ddmo.search.strategies import STRATEGIES
+from ddmo.ui.draft.admission import SERVER_OPTIONS
 from ddmo.ui.draft.fields import ask_among, ask_field, ask_option, ask_splitting_columns
-from ddmo.ui.draft.state import DATA_OPTIONS, SERVER_OPTIONS, Draft
+from ddmo.ui.draft.state import DATA_OPTIONS, Draft
 from ddmo.ui.text import muted
 
 _FIRST = ("time_budget", "n_trials", "metric", "strategy", "strategy_options", "families", "space")
@@ -58,7 +59,7 @@ def _ask_all(draft: Draft, names: tuple[str, ...]) -> None:
 
 
 def ask_validation(draft: Draft) -> None:
-    with st.grid(4):
+    with st.grid(5, min_column_width=170):
         for name in _VALIDATION[bool(draft.test) :]:
             ask_option(draft, name)
         ask_splitting_columns(draft)

@@ -1,0 +1,27 @@
+"""Opening the Data and Search pages on a table."""
+
+import json
+
+from ddmo.ui.draft.sources import keep_upload
+
+
+def link(table, **options):
+    """The URL's parameters for a frame or a file's bytes."""
+    content = table if isinstance(table, bytes) else table.to_csv(index=False).encode()
+    return {"table": keep_upload(content), "options": json.dumps(options)}
+
+
+def options_of(app):
+    return json.loads(url_of(app)["options"])
+
+
+def url_of(app):
+    return {name: value if isinstance(value, str) else value[-1] for name, value in app.query_params.items()}
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def upload(app, label, name, content):
+    labelled(app.file_uploader, label).set_value((name, content, "application/octet-stream")).run()
