@@ -70,7 +70,9 @@ def top_rows(outcome: Outcome, index: int, counts: list[int] | None = None) -> p
     k = np.unique(np.clip(counts or np.ceil(np.array(_TOP_SHARES) * total), 1, total)).astype(int)
     hits = np.interp(k, np.append(0, sweep.hits + sweep.false_alarms), np.append(0, sweep.hits))
     recall = hits / (sweep.hits[-1] or np.nan)
-    return pd.DataFrame({"k": k, "share": k / total, "precision": hits / k, "recall": recall, "lift": recall * total / k})
+    return pd.DataFrame(
+        {"k": k, "share": k / total, "precision": hits / k, "recall": recall, "lift": recall * total / k}
+    )
 
 
 def confusion(outcome: Outcome, classes: list[str]) -> pd.DataFrame:
@@ -87,7 +89,6 @@ def at_threshold(outcome: Outcome, threshold: float | None, costs: tuple[float, 
     return {
         "precision": hits / (hits + alarms or np.nan),
         "recall": hits / (hits + misses or np.nan),
-        "f1": 2 * hits / (2 * hits + alarms + misses or np.nan),
         "flagged": (hits + alarms) / len(outcome.actual),
         "cost": (alarms * costs[0] + misses * costs[1]) / len(outcome.actual),
     }

@@ -42,7 +42,9 @@ def _players(schema: Schema) -> Iterator[tuple[str, np.ndarray, bool]]:
         yield " + ".join(texts), np.zeros(len(sources), bool), True
 
 
-def permutation_importance(model: Predictor, rows: pd.DataFrame, metric: str | None = None, seed: int = 0) -> pd.DataFrame:
+def permutation_importance(
+    model: Predictor, rows: pd.DataFrame, metric: str | None = None, seed: int = 0
+) -> pd.DataFrame:
     """By how much the metric worsens when each `column` is shuffled: `importance`, and its `std` over the shuffles."""
     target, rng = model.target, np.random.default_rng(seed)
     score = choose_metric(metric, len(target.classes))
@@ -91,7 +93,9 @@ def dependence(model: Predictor, rows: pd.DataFrame, name: str, seed: int = 0) -
     parts = []
     for index in shown:
         low, high = np.quantile(answers[:, :, index], [0.1, 0.9], axis=1)
-        part = pd.DataFrame({"value": values, "prediction": answers[:, :, index].mean(axis=1), "low": low, "high": high})
+        part = pd.DataFrame(
+            {"value": values, "prediction": answers[:, :, index].mean(axis=1), "low": low, "high": high}
+        )
         parts.append(part.assign(**{"class": classes[index]}) if classes else part)
     return pd.concat(parts, ignore_index=True)
 
@@ -149,4 +153,6 @@ def _walk(own: Features, others: Features, turns: np.ndarray, players: list[tupl
         return Features(values)
     from scipy.sparse import vstack
 
-    return Features(values, vstack([others.text, own.text], format="csr")[np.where(switched[:, -1], len(others), starts)])
+    return Features(
+        values, vstack([others.text, own.text], format="csr")[np.where(switched[:, -1], len(others), starts)]
+    )

@@ -66,7 +66,9 @@ def response_map(
     return views.grid(surface, x, y, settled, at)
 
 
-def sobol_indices(model: Any, *, setup: Setup = None, seed: int = 0, store: Place = None, **fields: Any) -> pd.DataFrame:
+def sobol_indices(
+    model: Any, *, setup: Setup = None, seed: int = 0, store: Place = None, **fields: Any
+) -> pd.DataFrame:
     """Each input's share of the response's variance: alone (`first`) and with interactions (`total`)."""
     return views.sensitivities(*_one(model, setup, store, fields), seed)
 

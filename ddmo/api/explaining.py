@@ -74,7 +74,9 @@ def importance(
     return explanations.permutation_importance(open_model(model, store), rows, metric, seed)
 
 
-def partial_dependence(model: Any, column: str, data: Any = None, *, seed: int = 0, store: Place = None) -> pd.DataFrame:
+def partial_dependence(
+    model: Any, column: str, data: Any = None, *, seed: int = 0, store: Place = None
+) -> pd.DataFrame:
     """The mean prediction when every row is given each value of one column."""
     return explanations.dependence(open_model(model, store), _rows(model, data, store), column, seed)
 
@@ -130,7 +132,12 @@ def diagnose_search(search: LoggedSearch, rows: diagnostics.Rows | None = None) 
         tables["confusion"] = diagnostics.confusion(outcome, classes)
         tables["top"] = None if outcome.positive is None else diagnostics.top_rows(outcome, outcome.positive)
     else:
-        found = {"row": positions + 1, "actual": outcome.actual, "predicted": outcome.predicted, "error": outcome.errors}
+        found = {
+            "row": positions + 1,
+            "actual": outcome.actual,
+            "predicted": outcome.predicted,
+            "error": outcome.errors,
+        }
         tables["residuals"] = pd.DataFrame(found)
         if record.test_rows:
             sides = (diagnostics.scored_rows(predictions, side) for side in ("out-of-fold", "test"))

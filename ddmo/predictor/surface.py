@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ddmo.data import Column, Schema, Target
-from ddmo.errors import ConfigError
+from ddmo.errors import ConfigError, DataError
 from ddmo.models import LS, Kriging
 from ddmo.models.features import SurrogateFeatures
 from ddmo.predictor.blend import Blend
@@ -27,7 +27,12 @@ class _OnArrays:
 
     def _call(self, method: str, X: np.ndarray, **options: Any) -> Any:
         names = getattr(self.inner, "feature_names_in_", None)
-        return getattr(self.inner, method)(X if names is None else pd.DataFrame(X, columns=names), **options)
+        try:
+            return getattr(self.inner, method)(X if names is None else pd.DataFrame(X, columns=names), **options)
+        except ValueError as error:
+            if not np.isnan(X).any():
+                raise
+            raise DataError("This model takes no blank or text in its inputs; give a number in each.") from error
 
     @property
     def classes_(self) -> np.ndarray:
@@ -142,7 +147,9 @@ class Surface:
         sources = [name for name, levels in zip(schema.sources, schema.levels, strict=True) if not levels]
         total = np.zeros((len(rows), len(sources)))
         for weight, _, model in self._parts():
-            total += weight * model.estimator.predict_gradient(model.prepare(model.matrix(features, [])))[:, : len(sources)]
+            total += (
+                weight * model.estimator.predict_gradient(model.prepare(model.matrix(features, [])))[:, : len(sources)]
+            )
         numbers = {column.name for column in schema.columns if column.kind == "number"}
         return {name: slopes for name, slopes in zip(sources, total.T, strict=True) if name in numbers}
 

@@ -35,7 +35,7 @@ class Chooser:
         self.problem, self.space, self.finished, self.blank, self.rng = problem, problem.space, finished, blank, rng
         self.chosen = finished[:0]
         self.relevance = self._relevance()
-        self.spacing = (len(finished) + len(blank)) ** (-1 / max(self.space.free.sum(), 1))
+        self.spacing = (len(finished) + len(blank)) ** (-1 / self.relevance[self.space.free].sum())
         self.front = np.empty((0, len(problem.objectives)))
         self.starts = problem.pool
         if problem.objectives:
@@ -63,7 +63,7 @@ class Chooser:
                 for name, values in problem.means(moved).items()
             )
             effects[at] = max(changes)
-        return np.clip(np.sqrt(effects / effects.max()), 0.2, 1) if effects.any() else effects + 1
+        return np.clip(np.sqrt(effects / effects.max()), 0.01, 1) if effects.any() else effects + 1
 
     def _believe(self, points: np.ndarray) -> None:
         """Take the models' word for these points, so that only a gain on them counts from now on."""
@@ -95,15 +95,15 @@ class Chooser:
     def _judge(self, points: np.ndarray, predicted: tuple[Columns, Columns] | None = None) -> Judged:
         worth = self._log_worth(*(predicted or (self.problem.means(points), self.problem.stds(points))))
         to_finished, to_blank = self.space.distances(points, self.finished), self.space.distances(points, self.blank)
-        to_chosen = self.space.distances(points, self.chosen, self.relevance)
+        others = np.vstack([self.blank, self.chosen])
         # A run that is under way will settle the doubt around it, and one that failed never will.
-        awaited = np.hstack([to_blank, to_chosen]) / self.spacing
+        awaited = self.space.distances(points, others, self.relevance) / self.spacing
         worth += np.log(-np.expm1(-2 * awaited**2) + 1e-300).sum(axis=1)
         nearest_finished, nearest_awaited = to_finished.min(axis=1), awaited.min(axis=1, initial=np.inf)
         crowding = np.maximum(_ELBOW_ROOM - nearest_awaited, 0)
         # Where the nearest row is blank, the simulation is likely to fail again.
         crowding += np.maximum(nearest_finished - to_blank.min(axis=1, initial=np.inf), 0)
-        repeats = np.minimum(nearest_finished, nearest_awaited) < _SAME_POINT
+        repeats = (nearest_finished < _SAME_POINT) | (nearest_awaited == 0)
         return Judged(points, -worth[:, None], crowding + _REPEAT * repeats)
 
     def choose(self, count: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from ddmo.analysis.design.relations import parse_relations
 from ddmo.analysis.design.roles import Roles, response_values
 from ddmo.analysis.design.setup import DesignSetup
 from ddmo.analysis.design.space import Space
-from ddmo.data import Column, Schema, Table, Target
+from ddmo.data import Column, Schema, Table, Target, to_csv_bytes
 from ddmo.data.wording import counted, listed
 from ddmo.errors import ConfigError
 from ddmo.families.base import pipeline
@@ -37,6 +37,16 @@ class Batch:
     notes: list[str]
     #: The set-up with every response named, so that none becomes an input when the objectives change.
     setup: DesignSetup
+    decimal_comma: bool = False
+
+    def to_csv(self) -> bytes:
+        """For a table with decimal commas: with those, between semicolons."""
+        if not self.decimal_comma:
+            return to_csv_bytes(self.rows)
+        typed = self.rows.copy()
+        for name in typed.select_dtypes("float"):
+            typed[name] = typed[name].astype(str).str.replace(".", ",")
+        return to_csv_bytes(typed, ";")
 
 
 def _check_count(count: int, most: int) -> None:
@@ -86,7 +96,9 @@ def next_batch(
     if not finished.all():
         notes.append(f"The points keep away from {counted((~finished).sum(), 'failed or pending row')}.")
     if finished.sum() < space.free.sum() + 2:
-        notes.append(f"With {counted(finished.sum(), 'finished row')} there is too little to model, so they fill the space.")
+        notes.append(
+            f"With {counted(finished.sum(), 'finished row')} there is too little to model, so they fill the space."
+        )
         expected = rows = _rows(space, fill_space(space, count, points, rng))
     else:
         ready = {each.name: each for each in given if each.has_uncertainty}
@@ -100,7 +112,7 @@ def next_batch(
     rows = rows.reindex(columns=list(table.kinds))
     for name in roles.counters:
         rows[name] = int(np.nanmax(table.floats(name))) + 1 + np.arange(len(rows))
-    return Batch(rows, expected, notes, setup.replace(responses=roles.responses))
+    return Batch(rows, expected, notes, setup.replace(responses=roles.responses), "," in table.spellings.values())
 
 
 def _shortfall(found: int, count: int) -> list[str]:

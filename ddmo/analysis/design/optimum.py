@@ -71,7 +71,10 @@ def _best_in(problem: Problem, pool: Judged, objective: int, rng: np.random.Gene
         starts = [found.points[0], *_far_apart(space, alone(pool).best(_POPULATION).points)]
         ends = space.repair(np.array([_descend(problem, start, objective) for start in starts]))
         if len(ends := ends[space.keeps_ties(ends)]):
-            found = found.joined(alone(problem.judge(ends))).best(1)
+            polished = alone(problem.judge(ends))
+            # These meet an equality exactly, where the others gain a little at the edge of its band.
+            exact = any(each.equal for each in problem.constraints) and not polished.violation.all()
+            found = (polished if exact else found.joined(polished)).best(1)
     return problem.judge(found.points[:1])
 
 

@@ -67,7 +67,9 @@ class _Parser:
         if match["number"]:
             return {None: float(match["number"])}
         if not match["sign"]:
-            self._refuse("a number takes a decimal point and no commas" if match[0] == "," else f"it holds {match[0]!r}")
+            self._refuse(
+                "a number takes a decimal point and no commas" if match[0] == "," else f"it holds {match[0]!r}"
+            )
         return _SIGNS.get(match[0], match[0])
 
     def _refuse(self, cause: str) -> NoReturn:

@@ -59,9 +59,12 @@ class Roles:
         candidates = {
             name: table.floats(name)
             for name, kind in table.kinds.items()
-            if name in stated or (name not in outputs and kind not in ("text", "date") and table.frame[name].notna().any())
+            if name in stated
+            or (name not in outputs and kind not in ("text", "date") and table.frame[name].notna().any())
         }
-        labels = {n: look for n, look in find_identifiers(candidates, table.kinds, values[0]).items() if n not in stated}
+        labels = {
+            n: look for n, look in find_identifiers(candidates, table.kinds, values[0]).items() if n not in stated
+        }
         inputs = [_column(table, name, finished, setup) for name in candidates if name not in labels]
         if not inputs:
             raise ConfigError("No column is left as an input; name fewer responses, or exclude fewer columns.")

@@ -1,6 +1,6 @@
 """The points that a design may take. A point is a row of numbers in the inputs' own units, or of level positions."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ _SWEEPS = 30
 
 
 class Space:
-    def __init__(self, columns: Iterable[Column], setup: DesignSetup) -> None:
+    def __init__(self, columns: Sequence[Column], setup: DesignSetup) -> None:
         self.inputs = [input_of(column, setup) for column in columns]
         self.names = [each.name for each in self.inputs]
         for name in setup.named_inputs:
@@ -29,7 +29,9 @@ class Space:
         self.low, self.high, self.typical = np.array([(i.low, i.high, i.typical) for i in self.inputs], float).T
         self.whole, self.unordered = np.array([(i.whole, not i.numeric) for i in self.inputs]).T
         self.free = self.high > self.low
-        self.span = np.where(self.free, self.high - self.low, 1.0)
+        # A fixed input keeps the table's range as its measure, so that rows run at other values count as far.
+        seen = [(column.high or 0) - (column.low or 0) or 1.0 for column in columns]
+        self.span = np.where(self.free, self.high - self.low, seen)
         if self.free.sum() > MOST_FREE_INPUTS:
             raise ConfigError(f"{self.free.sum():,} inputs are free and the limit is {MOST_FREE_INPUTS}; fix some.")
         self._tie(setup)
@@ -40,7 +42,9 @@ class Space:
         weights = np.array([[tie.weights.get(name, 0) for name in self.names] for tie in ties], float)
         weights = weights.reshape(len(ties), len(self.names))
         self.tied = weights.any(axis=0)
-        if listed_ones := [each.name for each, tied in zip(self.inputs, self.tied, strict=True) if tied and each.levels]:
+        if listed_ones := [
+            each.name for each, tied in zip(self.inputs, self.tied, strict=True) if tied and each.levels
+        ]:
             raise ConfigError(f"The input {listed(listed_ones)} takes levels, so it cannot be tied; give it bounds.")
         sizes = np.linalg.norm(weights * self.span, axis=1)
         limits = np.array([tie.limit for tie in ties])
@@ -115,9 +119,9 @@ class Space:
         return np.where(movable & self.tied, np.clip(self.low + unit * self.span, self.low, self.high), points)
 
     def distances(self, points: np.ndarray, others: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """Between two sets, in shares of each free input's range. Another category, or a blank, is a range away."""
+        """Between two sets, in shares of each input's range. Another category, or a blank, is a range away."""
         squares, first, second = np.zeros((len(points), len(others))), self.unit(points), self.unit(others)
-        for at in np.flatnonzero(self.free):
+        for at in range(len(self.names)):
             gaps = first[:, at, None] - second[:, at]
             gaps = (gaps != 0) if self.unordered[at] else np.where(np.isnan(gaps), 1.0, gaps)
             squares += (gaps * (1.0 if weights is None else weights[at])) ** 2

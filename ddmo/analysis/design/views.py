@@ -80,18 +80,15 @@ def sensitivities(surface: Surface, setup: DesignSetup, seed: int = 0) -> pd.Dat
 
     def response(shares: np.ndarray) -> np.ndarray:
         every = np.zeros((shares.shape[1], len(space.names)))
-        every[:, space.free] = shares.T
-        values = surface.values(space.frame(space.from_shares(every)))
-        return values - surface.values(space.frame(space.typical[None]))
+        every[:, space.free] = shares[:count].T
+        return surface.values(space.frame(space.from_shares(every)))
 
     points = min(1024, 2 ** int(np.log2(_SOBOL_POINTS / count)))
-    runs = [
-        stats.sobol_indices(func=response, n=points, dists=[stats.uniform()] * count, rng=rng)
-        for _ in range(_REPLICATES)
-    ]
+    shares = [stats.uniform()] * max(count, 2)  # SciPy fails on a single input, so that gets an idle partner.
+    runs = [stats.sobol_indices(func=response, n=points, dists=shares, rng=rng) for _ in range(_REPLICATES)]
     table = pd.DataFrame({"input": np.array(space.names, dtype=object)[space.free]})
     for order in ("first", "total"):
-        found = np.array([getattr(run, f"{order}_order") for run in runs]).reshape(_REPLICATES, count)
+        found = np.array([getattr(run, f"{order}_order") for run in runs])[:, :count]
         mean, reach = found.mean(axis=0), stats.t.ppf(0.975, _REPLICATES - 1) * stats.sem(found)
         for suffix, values in (("", mean), ("_low", mean - reach), ("_high", mean + reach)):
             table[order + suffix] = values.clip(0, 1)

@@ -54,7 +54,9 @@ def suggest(
         note(sentence)
     if as_json:
         print_json({"points": batch.rows, "expected": batch.expected, "notes": batch.notes})
-    if output is not None or not as_json:
+    if batch.decimal_comma and output is not None and output.suffix.lower() == ".csv":
+        output.write_bytes(batch.to_csv())
+    elif output is not None or not as_json:
         write_rows(batch.rows, output)
 
 

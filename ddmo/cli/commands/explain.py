@@ -38,7 +38,7 @@ def explain(
         name, table = "effects", explaining.explain_row(model, row - 1, rows, store=store)
         what = "prediction" if table.attrs["class"] is None else f"probability of {table.attrs['class']!r}"
         ends = [format_score(table.attrs[end]) for end in ("typical", "prediction")]
-        lead = f"What moved the {what} from the typical {ends[0]} to {ends[1]}."
+        lead = f"What moved the {what} from {ends[0]}, its mean over a sample of rows, to {ends[1]}."
     else:
         name, table = "importance", explaining.importance(model, rows, metric=metric, store=store)
         lead = f"How much the score on the {table.attrs.get('rows', 'given')} rows worsens when a column is shuffled."
@@ -86,15 +86,21 @@ def diagnose(
 def threshold(
     model: Model,
     value: Annotated[float, typer.Argument(metavar="VALUE", help="The probability from which a row is positive.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The model file to write.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The model file to write; else it is logged.")
+    ] = None,
     store: Store = None,
 ) -> None:
-    """Save a model of two classes with another threshold."""
+    """Save a model of two classes with another threshold: to a file, or beside its search's other models."""
     check_output(output)
     import ddmo
-    from ddmo.predictor import Predictor
+    from ddmo.api.thresholds import log_threshold, with_threshold
+    from ddmo.cli.lookup import open_search
 
-    if not isinstance(loaded := ddmo.load_model(model, store), Predictor):
-        raise ConfigError("A plain estimator has no threshold; give a model that a search made.")
-    ddmo.save_model(loaded.with_threshold(value), output)
-    note(f"Wrote the model with the threshold {value:g} to {output}.")
+    if output is not None:
+        ddmo.save_model(with_threshold(ddmo.load_model(model, store), value), output)
+        note(f"Wrote the model with the threshold {value:g} to {output}.")
+    elif Path(model).exists():
+        raise ConfigError("A model file has no search to be logged in; name the file to write with --output.")
+    else:
+        say(f"Logged the model; use it with --finalist {log_threshold(open_search(model, store), value)}.")

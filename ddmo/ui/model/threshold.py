@@ -1,0 +1,57 @@
+"""Choosing a threshold, on out-of-fold rows so that the test score stays honest, and saving it into the model."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from ddmo.analysis import diagnostics
+from ddmo.api.thresholds import log_threshold
+from ddmo.predictor import model_bytes
+from ddmo.ui import shell
+from ddmo.ui.model.charts import confusion_chart
+from ddmo.ui.model.opened import Opened, offer_download
+
+_SCORES = {"precision": "Precision", "recall": "Recall", "flagged": "Rows flagged", "cost": "Cost per row"}
+
+
+def show_threshold(opened: Opened) -> None:
+    search, record, outcome = opened.search, opened.search.record, opened.outcome("out-of-fold")
+    key, own = f"threshold_{opened.key}", 0.5 if outcome.threshold is None else outcome.threshold
+    st.session_state.setdefault(key, own)
+    left, right = st.columns([3, 2])
+    with left, st.card("Threshold", caption="Chosen on out-of-fold rows, so that the test score stays honest."):
+        label = f"Answer {shell.literal(opened.classes[outcome.positive or 0])} from this probability up"
+        threshold = st.slider(label, 0.0, 1.0, step=0.001, format="%.3f", key=key)
+        with st.container(horizontal=True, wrap=False, vertical_alignment="bottom"):
+            alarm, miss = (
+                st.number_input(title, 1e-9, None, float(record.config[option] or 1), 1.0, "%g", f"{option}_{key}")
+                for title, option in (
+                    ("Cost of a false alarm", "false_positive_cost"),
+                    ("Cost of a miss", "false_negative_cost"),
+                )
+            )
+
+            def take_cheapest() -> None:
+                st.session_state[key] = float(f"{diagnostics.cheapest_threshold(outcome, (alarm, miss)):.6g}")
+
+            st.button("Find the cheapest", on_click=take_cheapest)
+        scores = diagnostics.at_threshold(outcome, threshold, (alarm, miss))
+        for column, (name, title) in zip(st.columns(len(_SCORES)), _SCORES.items(), strict=True):
+            score = scores[name]
+            column.metric(title, "None" if score != score else f"{score:.4g}" if name == "cost" else f"{score:.1%}")
+    with right, st.card("Confusion matrix", height="stretch"):
+        counts = diagnostics.confusion(replace(outcome, threshold=threshold), opened.classes)
+        st.altair_chart(confusion_chart(counts), width="stretch")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        saving = st.button("Save into the model", icon=":material/save:", type="primary")
+        offer_download(
+            "Download with this threshold",
+            f"{search.name}_{threshold:g}",
+            ".ddmo",
+            lambda: model_bytes(opened.model.with_threshold(threshold)),
+        )
+        shell.muted(f"The model as it was scored has the threshold {own:.4g}.")
+    if saving:
+        name = log_threshold(search, threshold)
+        shell.notice(f"Logged as the model {name} of this search, which MLflow can serve.", "success")
+        st.code(f"ddmo predict {search.run_id} DATA --finalist {name}", "shell")
