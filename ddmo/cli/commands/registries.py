@@ -25,7 +25,7 @@ def list_names(
         if place:
             say()
         headers = [(title if key == "name" else key).replace("_", " ").capitalize() for key in rows[0]]
-        print_table(headers, (map(_cell, row.values()) for row in rows))
+        print_table(headers, ([_cell(each) for each in row.values()] for row in rows))
 
 
 def _cell(value: Any) -> str:
