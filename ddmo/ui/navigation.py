@@ -11,6 +11,11 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from ddmo.tracking.location import Location
 from ddmo.ui.text import errors_shown, muted
 
+# The browser would fetch a Material favicon from Google.
+_FAVICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="3" fill="#2563eb"/>'
+    '<path d="M3 12h3V8h3V5h4" fill="none" stroke="#fff" stroke-width="1.8" stroke-linejoin="round"/></svg>'
+)
 _ICONS = {
     "Home": "home",
     "Data": "table_chart",
@@ -38,7 +43,7 @@ def _icon(name: str) -> str:
 @contextmanager
 def page(name: str, lead: str = "", title: str | None = None) -> Iterator[None]:
     """Wrap a page's script: the sidebar, its title and lead, and any ddmo error as one sentence."""
-    st.set_page_config(f"{name} · ddmo", ":material/insights:", layout="wide", initial_sidebar_state=200)
+    st.set_page_config(f"{name} · ddmo", _FAVICON, layout="wide", initial_sidebar_state=200)
     with st.sidebar:
         st.header("ddmo", anchor=False, icon=":material/insights:")
         for each in _scripts():

@@ -16,7 +16,13 @@ from streamlit.testing.v1 import AppTest
 
 APP = Path(__file__).parents[2] / "streamlit_app.py"
 PATIENCE_SECONDS = 90
-QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+QUIET_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 @pytest.fixture
@@ -109,11 +115,17 @@ def _listens(port):
 
 @pytest.fixture
 def tab(chromium, app_server):
-    """A laptop's browser tab, as in `tab.goto("/Model?run=...")`. The test fails if a page raised meanwhile."""
+    """A laptop's browser tab, as in `tab.goto("/Model?run=...")`.
+
+    The test fails if a page raised meanwhile, or asked any other host for anything.
+    """
     log = app_server.folder / "server.log"
     earlier = log.stat().st_size
     with chromium.new_context(base_url=app_server.url, viewport={"width": 1366, "height": 900}) as context:
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        requested = []
+        context.on("request", lambda request: requested.append(request.url))
         yield context.new_page()
+    assert [url for url in requested if url.startswith("http") and not url.startswith(app_server.url)] == []
     logged = log.read_bytes()[earlier:].decode()
     assert "Uncaught app" not in logged, logged

@@ -40,18 +40,18 @@ def test_the_selection_survives_a_cold_start(open_page, shown):
     assert labelled(again.selectbox, "Positive class").value == "ok"
 
 
-def test_a_new_target_drops_what_belonged_to_the_old_one(open_page, shown):
+def test_a_new_target_drops_the_old_one_s_options_and_never_learns_from_another_response(open_page, shown):
     app = open_page(
         "Data", **link(class_table(80), target="y", positive="ok", metric="f1", exclude=["a", "b"], folds=3)
     )
     labelled(app.selectbox, "Target").select("a").run()
-    assert options_of(app) == {"target": "a", "exclude": ["b"], "folds": 3}
+    assert options_of(app) == {"target": "a", "exclude": ["b", "y"], "folds": 3}
     assert labelled(app.selectbox, "Task").value == "regression"
 
 
 def test_a_finding_is_undone_in_one_click(open_page, shown):
-    app = open_page("Data", **link(value_table(80).assign(id=range(80)), target="y"))
-    assert "from 4 columns" in shown(app)
+    app = open_page("Data", **link(value_table(80).rename(columns={"y": "wear"}).assign(id=range(80))))
+    assert "Predict 'wear' from 4 columns" in shown(app)
     labelled(app.button, "Use it anyway").click().run()
     assert "from 5 columns" in shown(app)
     assert options_of(app)["keep"] == ["id"]

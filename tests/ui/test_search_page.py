@@ -65,10 +65,10 @@ def test_the_space_is_edited_and_a_grid_shows_its_size(open_page, shown, submitt
     app = open_page(
         "Search", settings="Space", **link(class_table(80), target="y", strategy="grid", families=["lightgbm"])
     )
-    before = shown(app)
+    before = next(line for line in shown(app).splitlines() if line.startswith("The grid has"))
     app.number_input("knob_lightgbm_learning_rate_high").set_value(0.05).run()
     app.selectbox("knob_lightgbm_num_leaves_form").select("Fixed").run()
-    assert next(line for line in shown(app).splitlines() if "Families: lightgbm" in line) not in before
+    assert "The grid has" in shown(app) and before not in shown(app)
     start(app).click().run()
     edits = submitted[0].space["lightgbm"]
     assert edits["learning_rate"]["high"] == 0.05 and isinstance(edits["num_leaves"], int)

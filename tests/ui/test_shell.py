@@ -11,6 +11,7 @@ def test_the_app_is_private_by_default():
     assert set(CONFIG["server"]["allowedHosts"]) == {"localhost", "127.0.0.1"}
     assert CONFIG["browser"]["gatherUsageStats"] is False
     assert CONFIG["client"]["showErrorDetails"] == "none"
+    assert CONFIG["client"]["disableDataExport"] is True
 
 
 def test_charts_and_the_theme_share_their_colours():

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from ddmo.data import AmbiguousError, Table
+from ddmo.data.identifiers import find_identifiers
 from ddmo.data.samples import SAMPLES
 from ddmo.ui.draft.link import begin
 from ddmo.ui.draft.sources import keep_upload
@@ -15,6 +17,7 @@ from ddmo.ui.text import errors_shown, muted, notice
 from ddmo.ui.uploads import FORMATS, ask_reading
 
 _TARGET_NAMES = ("target", "y", "label", "class", "outcome", "response")
+_CANDIDATES = 5
 
 
 def take_file(label: str, key: str, **look: Any) -> Any:
@@ -67,13 +70,21 @@ def read_settled(read: Callable[[], Table | None], settle: Callable[..., None], 
     return None
 
 
+def propose_target(table: Table) -> str:
+    """A column with a target's name; else the last that can be predicted and is no identifier."""
+    if named := [name for name in table.kinds if name.lower() in _TARGET_NAMES]:
+        return named[0]
+    last = [name for name, kind in table.kinds.items() if kind not in ("date", "text")][-_CANDIDATES:]
+    columns = {name: table.floats(name) for name in last}
+    identifiers = find_identifiers(columns, table.kinds, np.zeros(len(table.frame)))
+    return next((name for name in reversed(last) if name not in identifiers), list(table.kinds)[-1])
+
+
 def open_table(draft: Draft) -> Table | None:
     """The draft's table, with a target proposed. Until there is one, the page asks for it."""
     table = read_settled(draft.read, draft.change, draft.table) if draft.table else None
     if table is None:
         offer_tables()
     elif "target" not in draft.options:
-        named = (name for name in table.kinds if name.lower() in _TARGET_NAMES)
-        learnable = (name for name, kind in reversed(table.kinds.items()) if kind not in ("date", "text"))
-        draft.options["target"] = next(named, None) or next(learnable, list(table.kinds)[-1])
+        draft.options["target"] = propose_target(table)
     return table

@@ -76,6 +76,11 @@ class Draft(BaseModel):
         """Set options. An empty value unsets one, unless it means 'none' as it does for the time budget."""
         outdated = {other for name in changes for other in _OUTDATES.get(name, ())}
         options = {name: value for name, value in self.options.items() if name not in outdated}
+        if changes.get("target") in self.value("exclude") and "target" in self.options:
+            # Both are responses, and one must not become an input of the other.
+            options["exclude"] = [*self.value("exclude"), self.options["target"]]
+        if changes.keys() & {*DATA_OPTIONS, *ReadOptions.model_fields}:
+            self.fit = ""
         for role in _CLASHES.keys() & changes.keys():
             taken = changes[role] if isinstance(changes[role], list) else [changes[role]]
             options |= {other: _without(options.get(other), taken) for other in _CLASHES[role]}

@@ -6,7 +6,7 @@ import streamlit as st
 from ddmo.analysis.rankings import RANKINGS, composite_scores, rank
 from ddmo.metrics import metrics_for
 from ddmo.search.record import Finalist, SearchRecord
-from ddmo.ui.runs.tables import show_table
+from ddmo.ui.runs.tables import offer_csv, show_table
 from ddmo.ui.text import muted
 
 _METRICS = metrics_for("regression")
@@ -34,9 +34,8 @@ def show_metric_tables(record: SearchRecord) -> None:
     for name, ranking in RANKINGS.items():
         if ranking.uses_test:
             st.markdown(f"**{ranking.label}**")
-            show_table(
-                metric_table(finalists, name),
-                Model=st.column_config.TextColumn(pinned=True),
-                Rank=st.column_config.NumberColumn(pinned=True),
-            )
-            muted(ranking.description if record.test_rows else "With no test set, only the training scores rank.")
+            table, pinned = metric_table(finalists, name), st.column_config.Column(pinned=True)
+            show_table(table, Rank=pinned, Model=pinned)
+            with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+                muted(ranking.description if record.test_rows else "With no test set, only the training scores rank.")
+                offer_csv(table, name)

@@ -18,10 +18,12 @@ from ddmo.ui.draft.link import begin
 from ddmo.ui.draft.state import Draft
 from ddmo.ui.findings import show_findings
 from ddmo.ui.navigation import go_to, link_to, show_tabs
+from ddmo.ui.reasoning import show_reasoning
 from ddmo.ui.runs import tables
 from ddmo.ui.runs.curve import show_curve
 from ddmo.ui.runs.metric_table import show_metric_tables
 from ddmo.ui.text import muted, notice
+from ddmo.ui.trial_script import show_trial_script
 
 _LOCAL_MLFLOW = "http://127.0.0.1:5000"
 _MOST_COMPARED = 6
@@ -48,17 +50,20 @@ def _show_scores(search: LoggedSearch) -> None:
     label, members = METRICS[record.metric].label, len(record.winner.weights)
     span = " to ".join(map(format_score, record.test_interval or ()))
     failed = sum(trial.state == "failed" for trial in trials)
-    tiles = [
-        (f"Test {label}", format_score(record.test_score), f"95% interval {span}" if span else "No interval"),
+    effort = f"In {record.seconds:,.0f} s" + f", {failed} failed" * bool(failed)
+    tiles = []
+    if record.test_rows:
+        tiles.append(
+            (f"Test {label}", format_score(record.test_score), f"95% interval {span}" if span else "No interval")
+        )
+    if outer := record.outer:
+        tiles.append((f"Outer-fold {label}", format_score(outer.mean), f"± {format_score(outer.std)}, on every row"))
+    tiles += [
         (f"Cross-validated {label}", format_score(record.cv_score), "Used to choose"),
         ("Winner", tables.family_label(record.winner.name), f"{members} trials" if members > 1 else "One model"),
-        (
-            "Trials",
-            f"{sum(each.counts for each in trials):,}",
-            f"In {record.seconds:,.0f} s" + f", {failed} failed" * bool(failed),
-        ),
-    ][not record.test_rows :]
-    with st.grid(len(tiles)):
+        ("Trials", f"{sum(each.counts for each in trials):,}", effort),
+    ]
+    with st.grid(len(tiles), min_column_width=170):
         for title, value, remark in tiles:
             st.metric(title, value, delta_description=remark, border=True)
 
@@ -111,13 +116,22 @@ def _search_again(record: SearchRecord, change: dict[str, Any]) -> None:
     go_to("Search", **draft.query())
 
 
+def _show_config(search: LoggedSearch) -> None:
+    content = search.artifact(names.CONFIG_FILE)
+    st.download_button("Download the config", content, names.CONFIG_FILE, icon=":material/download:", on_click="ignore")
+    st.code(content.decode(), "yaml")
+
+
 def _sections(search: LoggedSearch) -> dict[str, Callable[[], object]]:
     record, trials, winner = search.record, search.trials, search.record.winner
     notes = [finding for finding in record.findings if finding.level != "warning"]
 
     def show_progress() -> None:
         show_curve(search)
-        tables.show_leaderboard(record) if winner else tables.show_leaders(trials, record)
+        if winner is None:
+            tables.show_leaders(trials, record)
+        else:
+            tables.show_leaderboard(record)
 
     sections: list[tuple[str, object, Callable[[], object]]] = [
         ("Leaderboard", any(trial.ranks for trial in trials), show_progress),
@@ -125,7 +139,9 @@ def _sections(search: LoggedSearch) -> dict[str, Callable[[], object]]:
         ("All metrics", winner and winner.report, partial(show_metric_tables, record)),
         ("Trials", trials, partial(tables.show_trials, record, trials)),
         ("Failures", wording.failure_causes(trials), partial(tables.show_failures, trials)),
+        ("Reasoning", any(trial.counts for trial in trials), partial(show_reasoning, search)),
+        ("Script", trials, partial(show_trial_script, search)),
         ("Audit notes", notes, partial(show_findings, notes, "note", partial(_search_again, record))),
-        ("Config", True, lambda: st.code(search.artifact(names.CONFIG_FILE).decode(), "yaml")),
+        ("Config", True, partial(_show_config, search)),
     ]
     return {name: show for name, applies, show in sections if applies}

@@ -8,6 +8,7 @@ import streamlit as st
 
 from ddmo.analysis.tables import leaderboard, trial_table
 from ddmo.analysis.wording import failure_causes, format_score
+from ddmo.data import to_csv_bytes
 from ddmo.data.wording import counted
 from ddmo.metrics import METRICS
 from ddmo.search.record import SearchRecord
@@ -43,6 +44,11 @@ def show_table(frame: pd.DataFrame, **looks: Any) -> None:
     )
 
 
+def offer_csv(frame: pd.DataFrame, name: str) -> None:
+    look: dict[str, Any] = {"icon": ":material/download:", "type": "tertiary", "on_click": "ignore"}
+    st.download_button("Download as CSV", lambda: to_csv_bytes(frame), f"{name}.csv", "text/csv", f"csv_{name}", **look)
+
+
 def show_leaderboard(record: SearchRecord) -> None:
     board = leaderboard(record)
     columns = {
@@ -57,6 +63,7 @@ def show_leaderboard(record: SearchRecord) -> None:
     }
     show_table(pd.DataFrame(columns), Size=st.column_config.NumberColumn(format="bytes"))
     muted("Cross-validation (CV) set this order and chose the winner, so the top CV score is a little optimistic.")
+    offer_csv(board, "leaderboard")
 
 
 def show_leaders(trials: list[Trial], record: SearchRecord) -> None:
@@ -100,6 +107,7 @@ def show_trials(record: SearchRecord, trials: list[Trial]) -> None:
     show_table(pd.DataFrame(columns).dropna(axis=1, how="all"))
     if (table["score"].notna() & ~table["ranks"]).any():
         muted("A partial score comes from some of the folds or part of the resource, and does not rank.")
+    offer_csv(table, "trials")
 
 
 def show_failures(trials: list[Trial]) -> None:

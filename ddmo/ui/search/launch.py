@@ -20,6 +20,7 @@ from ddmo.ui.navigation import go_to, show_tabs
 from ddmo.ui.search import form
 from ddmo.ui.search.config_file import offer_config_file
 from ddmo.ui.search.space import edit_space
+from ddmo.ui.studies import offer_studies
 from ddmo.ui.text import errors_shown, muted, notice
 
 
@@ -48,6 +49,7 @@ def show_search_form(draft: Draft, target: Target) -> None:
         "Space": lambda: edit_space(draft, plain_plan(draft).space.problem),
         "Final model": partial(form.ask_final_model, draft, target),
         "Record": partial(form.ask_the_rest, draft),
+        "Studies": lambda: offer_studies(draft.read(), config, draft.read_test()),
         "Config file": partial(offer_config_file, draft, config),
     }
     show_tabs(sections, "settings")
@@ -67,9 +69,11 @@ def _offer_start(draft: Draft) -> SearchConfig | None:
         clicked = st.button("Start the search", type="primary", icon=":material/play_arrow:", disabled=plan is None)
         if plan is None:
             return None
-        muted(f"{preview} Families: {', '.join(plan.space.families)}.".strip())
+        muted(f"Families: {', '.join(plan.space.families)}.")
     with remarks:
-        show_draft_findings([finding for finding in findings if finding.seen != preview], draft)
+        if preview:
+            notice(preview)
+        show_draft_findings(findings, draft)
     if clicked:
         with errors_shown():
             go_to("Runs", run=start(draft, plan.config))

@@ -13,7 +13,7 @@ from ddmo.families import Knob, Problem
 from ddmo.jobs import job_status
 from ddmo.tracking.location import Location
 from ddmo.tracking.queries import find_search
-from ddmo.ui.draft.fields import ask_option, bound, parse_value, select
+from ddmo.ui.draft.fields import Save, ask_option, bound, parse_value, select
 from ddmo.ui.draft.state import DATA_OPTIONS, Draft
 from ddmo.ui.navigation import link_to
 from ddmo.ui.picking import current_store
@@ -24,7 +24,6 @@ from ddmo.ui.search.launch import plain_plan, plan_for, start
 from ddmo.ui.text import errors_shown, muted, notice
 
 _SHARED = (*ReadOptions.model_fields, *DATA_OPTIONS, "seed", "workers", "refit", "experiment", "share_data")
-_LEARNED = "Learned"
 
 
 def surrogate_config(draft: Draft, families: list[str]) -> SearchConfig:
@@ -43,6 +42,7 @@ def show_surrogates(draft: Draft) -> None:
     action, result = st.container(), st.container()
     st.subheader("Settings", anchor=False)
     settings = st.container()
+    st.subheader("Validation", anchor=False)
     ask_validation(draft)
     if Location.of().remote:
         ask_option(draft, "share_data")
@@ -67,7 +67,7 @@ def show_surrogates(draft: Draft) -> None:
 def _ask_settings(draft: Draft, name: str, problem: Problem) -> bool:
     """One surrogate's card. Says whether it can take the table."""
     family = SURROGATES[name]
-    with st.card(family.estimator_name, caption=family.label):
+    with st.card(family.estimator_name, caption=None if family.label == family.estimator_name else family.label):
         if refusal := family.refusal(problem):
             muted(f"Left out, because {refusal}.")
             return False
@@ -77,15 +77,24 @@ def _ask_settings(draft: Draft, name: str, problem: Problem) -> bool:
     return True
 
 
-def _ask_setting(name: str, knob: Knob, key: str, value: Any, save: Any) -> None:
+def _ask_setting(name: str, knob: Knob, key: str, value: Any, save: Save) -> None:
     label = name.replace("_", " ").capitalize()
     if isinstance(knob.default, bool):
         st.checkbox(label, **bound(key, bool(value), save))
     elif isinstance(knob.default, str):
-        select(label, knob.choices or (), key, value, save, accept_new_options=True)
+        select(
+            label,
+            knob.choices or (),
+            key,
+            value,
+            save,
+            accept_new_options=True,
+            help="Choose one, or type another that the model has.",
+        )
     else:
         text = "" if value is None else str(value)
-        st.text_input(label, placeholder=_LEARNED, **bound(key, text, lambda typed: save(parse_value(typed))))
+        blank = "Learned" if knob.default is None else str(knob.default)
+        st.text_input(label, placeholder=blank, **bound(key, text, lambda typed: save(parse_value(typed))))
 
 
 def _save(draft: Draft, family: str, setting: str, value: Any) -> None:
