@@ -23,12 +23,15 @@ def rows_within(table: Table, other: Table) -> np.ndarray:
         places = pd.Series(np.arange(len(theirs)) % len(other.frame), theirs)
         places = places[~places.index.duplicated() & places.index.notna()]
         np.copyto(found, places.reindex(ours, fill_value=-1).to_numpy(), where=found < 0)
+        if len(pd.unique(found[found >= 0])) == min(len(table.frame), len(other.frame)):
+            break
     return found
 
 
 def may_hold(other: Table, table: Table, rows: np.ndarray) -> bool:
     """Whether `other` may hold any of these rows of `table`. With the same column names, it must be shown not to."""
-    if (rows_within(table.take(rows), other) >= 0).any():
+    keys = _identifying_keys(table.take(rows), other)
+    if any(pd.Index(theirs).isin(ours[pd.notna(ours)]).any() for ours, theirs in keys):
         return True
     if not _alike_names(set(table.kinds), set(other.kinds)):
         return False

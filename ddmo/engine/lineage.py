@@ -19,6 +19,8 @@ from ddmo.tracking.store import open_store
 
 #: With fewer unseen rows than this share of the usual test set, a score on them alone would be mostly noise.
 _SMALLEST_SHARE = 0.25
+#: What a refit notes, beside its warnings.
+REFIT_FINDINGS = ("columns-added", "new-categories", "unseen-test")
 
 
 def prepare_search(
@@ -42,10 +44,13 @@ def _chose_the_recipe(table: Table, search: LoggedSearch | None) -> np.ndarray |
     """Which rows the search, or one that it was refitted from, trained on. None if that cannot be told."""
     seen = np.zeros(len(table.frame), bool)
     while search is not None:
-        record = search.record
+        record, scored = search.record, search.predictions
         if (old := find_table(record.table_digest, search.store.location.tables)) is None:
-            return None
-        places, scored = rows_within(table, old), search.predictions
+            # A colleague's table may still be here, as the start of this one.
+            old = table.take(np.arange(min(len(table.frame), scored["row"].max() + 1)))
+            if old.digest != record.table_digest:
+                return None
+        places = rows_within(table, old)
         held_out = [] if record.test_table_digest else scored["row"][scored["fold"] == TEST_FOLD]
         seen |= (places >= 0) & ~np.isin(places, held_out)
         if record.origin is None:

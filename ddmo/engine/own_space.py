@@ -46,7 +46,7 @@ def with_function(
     classes = list(dataset.target.classes)
     # scikit-learn takes fractions for amounts, never for classes.
     labels = list(range(len(classes))) if any(isinstance(each, float) and each % 1 for each in classes) else classes
-    family = Custom(function, _columns(dataset), labels)
+    family = Custom(function, named_columns(dataset), labels)
     family.knobs = _knobs_seen(family, space.problem)
     if texts := tuple(column.name for column in dataset.schema.columns if column.kind == "text"):
         seen = f"The table has free text in {listed(texts)}."
@@ -56,7 +56,7 @@ def with_function(
     return FunctionSpace(space.problem, families, knobs)
 
 
-def _columns(dataset: Dataset) -> list[tuple[str, str, int, list[str]]]:
+def named_columns(dataset: Dataset) -> list[tuple[str, str, int, list[str]]]:
     schema = dataset.schema
     columns: list[tuple[str, str, int, list[str]]] = [
         (column.name, column.kind, schema.sources.index(column.name), list(column.levels))

@@ -61,7 +61,7 @@ class _Guard:
 
 def _readable(search: LoggedSearch | None) -> SearchRecord | None:
     try:
-        return search and search.record
+        return None if search is None else search.record
     except StoreError:
         return None
 
@@ -98,9 +98,8 @@ def opening(start: WarmStart) -> Proposal:
 def _comparable(searches: list[LoggedSearch], record: SearchRecord) -> Iterator[tuple[float, LoggedSearch]]:
     for search in searches:
         theirs = {name: search.metrics.get(META_PREFIX + name, math.nan) for name in record.meta_features}
-        alive = search.run.info.lifecycle_stage == "active"
         apart = distance(record.meta_features, theirs)
-        if alive and search.tags[names.TASK] == record.target["task"] and not math.isnan(apart):
+        if not search.archived and search.tags[names.TASK] == record.target["task"] and not math.isnan(apart):
             yield apart, search
 
 

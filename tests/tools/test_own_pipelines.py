@@ -1,5 +1,4 @@
-import subprocess
-import sys
+import runpy
 import threading
 
 import numpy as np
@@ -62,7 +61,7 @@ def test_the_pipeline_sees_the_users_own_columns():
     pd.testing.assert_frame_equal(frame.astype({"shade": "str"}), given, check_dtype=False)
 
 
-def test_an_unsafe_pipeline_from_an_unguarded_script_is_reported_and_comes_back_in_memory(tmp_path):
+def test_an_unsafe_pipeline_from_an_unguarded_script_is_reported_and_comes_back_in_memory(tmp_path, capsys, caplog):
     value_table(250).to_csv("table.csv", index=False)
     (tmp_path / "script.py").write_text(
         "import ddmo\n"
@@ -72,13 +71,13 @@ def test_an_unsafe_pipeline_from_an_unguarded_script_is_reported_and_comes_back_
         "def build(trial):\n"
         "    known = FunctionTransformer(lambda t: t[['a']].assign(b=t.b**2, red=t.shade == 'red'))\n"
         "    return make_pipeline(known, Ridge(trial.suggest_float('alpha', 0.01, 0.1)))\n"
-        "result = ddmo.run('table.csv', 'y', space=build, n_trials=1, folds=2, workers=1)\n"
+        "result = ddmo.run('table.csv', 'y', space=build, n_trials=1, folds=2)\n"
         "print(result.record.winner.family, [each.code for each in result.findings])\n"
         "print(result.model.predict(ddmo.read_table('table.csv')).shape)\n"
     )
-    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=True)
-    assert done.stdout.splitlines() == ["custom ['unstorable']", "(250,)"]
-    assert "Trial 3 cannot be stored" in done.stderr
+    runpy.run_path("script.py", run_name="__main__")
+    assert capsys.readouterr().out.splitlines() == ["custom ['unstorable']", "(250,)"]
+    assert "Trial 3 cannot be stored" in caplog.text
 
 
 def test_a_conditional_space_is_enumerated_once_with_its_steps():
