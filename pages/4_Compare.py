@@ -11,16 +11,28 @@ from ddmo.ui.compare.evaluating import show_evaluation
 from ddmo.ui.compare.inside import show_inside
 from ddmo.ui.compare.managing import show_management
 from ddmo.ui.compare.tables import offer_downloads, show_standings
+from ddmo.ui.studies import show_studies
 
-SECTIONS = ["Convergence", "Is it real?", "Speed and size", "Settings", "Inside a search", "Evaluate", "Manage"]
+SECTIONS = [
+    "Convergence",
+    "Is it real?",
+    "Speed and size",
+    "Settings",
+    "Inside a search",
+    "Studies",
+    "Evaluate",
+    "Manage",
+]
 
 with shell.page("Compare", "Which search is best, and is the difference real?"):
     listing = choosing.read_listing()
-    if not listing.searches:
-        shell.show_empty_store()
-        st.stop()
     if not (searches := choosing.pick_searches(listing)):
-        shell.notice("Pick one search to look inside it, or several to rank them.")
+        if "study" in st.query_params:  # Its searches may still be in the queue.
+            show_studies([])
+        elif listing.searches:
+            shell.notice("Pick one search to look inside it, or several to rank them.")
+        else:
+            shell.show_empty_store()
         st.stop()
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -46,6 +58,8 @@ with shell.page("Compare", "Which search is best, and is the difference real?"):
             details.show_settings(searches)
         elif section == "Inside a search":
             show_inside(searches)
+        elif section == "Studies":
+            show_studies(searches)
         elif section == "Evaluate":
             show_evaluation(entries)
         else:

@@ -74,13 +74,10 @@ def _steps(line: list[Curve], most: int) -> tuple[np.ndarray, ...]:
 
 
 def baseline_table(records: Sequence[SearchRecord]) -> pd.DataFrame:
-    """Each baseline's `name` and `score`: the mean over these searches, whose seeds or columns may differ."""
-    scores: dict[str, list[float]] = {}
-    for record in records:
-        for finalist in record.finalists:
-            if finalist.baseline and (score := finalist.cv.get(record.metric)) is not None:
-                scores.setdefault(finalist.family, []).append(score)
-    return pd.DataFrame({"name": list(scores), "score": [float(np.mean(each)) for each in scores.values()]})
+    """Each baseline's `name` and `score` in the first search that has them. With other columns, they would differ."""
+    record = next((each for each in records if each.finalists), records[0])
+    rows = [(each.family, each.cv.get(record.metric)) for each in record.finalists if each.baseline]
+    return pd.DataFrame(rows, columns=["name", "score"]).astype({"score": float}).dropna()
 
 
 def score_range(curves: pd.DataFrame, baselines: pd.DataFrame) -> ScoreRange:
@@ -98,7 +95,7 @@ def score_range(curves: pd.DataFrame, baselines: pd.DataFrame) -> ScoreRange:
 def describe_curves(curves: pd.DataFrame, baselines: pd.DataFrame) -> str:
     """The caption of a convergence chart."""
     low, high, _ = score_range(curves, baselines)
-    text = "The best cross-validation score so far, with the baselines as dashed lines."
+    text = "The best cross-validation score so far, with the leader's baselines as dashed lines."
     for name, score in baselines[~baselines["score"].between(low, high)].itertuples(index=False):
         text += f" The {name} baseline, at {format_score(score)}, is off the chart."
     if (curves["searches"] > 1).any():

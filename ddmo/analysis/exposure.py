@@ -42,13 +42,15 @@ def trained_rows(own: Rows, trained: np.ndarray, given: Rows) -> np.ndarray:
     """Which given rows the model learned from. `trained` marks those among the rows of its `own` table."""
     columns = own.columns()
     own_keys, keys = row_keys(columns, len(own.y)), row_keys(given.columns(), len(given.y))
+    matched = pd.Index(keys).isin(own_keys[trained])
     if not repeats_are_natural(columns, len(own_keys), len(pd.unique(own_keys))):
-        return pd.Index(keys).isin(own_keys[trained])
-    # With few distinct rows, new ones repeat old ones by chance. Only the table itself, or a longer one, can be told.
-    found = np.zeros(len(keys), dtype=bool)
+        return matched
+    # With few distinct values, new rows repeat old ones by chance: about as often as the old ones repeat each other.
     if np.array_equal(keys[: len(own_keys)], own_keys):
-        found[: len(own_keys)] = trained
-    return found
+        return np.pad(trained, (0, len(keys) - len(own_keys)))
+    chance = max(pd.Index(own_keys).duplicated(keep=False).mean(), 1 / len(own_keys))
+    noise = np.sqrt(chance * (1 - chance) * (1 / len(keys) + 2 / len(own_keys)))
+    return matched & (matched.mean() > chance + 4 * noise)
 
 
 def shifted_columns(model: Predictor, own: Rows, trained: np.ndarray, given: Rows) -> list[str]:

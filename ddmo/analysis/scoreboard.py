@@ -19,8 +19,9 @@ Model = Predictor | SavedEstimator
 
 
 def shared_target(models: Mapping[str, Model], name: str) -> Target:
-    """The target as the first model has it, with any class that only a later one knows."""
-    first, *others = (_target(model, name) for model in models.values())
+    """The target as the first searched model has it, with any class that only another one knows."""
+    searched_first = sorted(models.values(), key=lambda model: isinstance(model, SavedEstimator))
+    first, *others = (_target(model, name) for model in searched_first)
     for other in others:
         if other.task != first.task:
             raise ConfigError("Some of these models predict classes and some numbers; evaluate each kind on its own.")
@@ -60,7 +61,8 @@ def _answers(model: Model, rows: pd.DataFrame, target: Target) -> np.ndarray:
     if isinstance(model, Predictor):
         return model.answer(model.schema.encode(rows))
 
-    inputs = load_table(rows.drop(columns=target.name), ReadOptions(**_read_options(rows))).frame
+    needed = [name for name in rows if name != target.name and name in (model.feature_names or rows)]
+    inputs = load_table(rows[needed], ReadOptions(**_read_options(rows))).frame if needed else rows[needed]
     inputs = inputs if model.feature_names else inputs.to_numpy()
     return np.asarray(model.predict_proba(inputs) if target.classes else model.predict(inputs), dtype=float)
 
@@ -77,7 +79,11 @@ def scoreboard(outcomes: Mapping[str, Outcome], metric: Metric, units: np.ndarra
     leader, rows = places.index(1), []
     for at, (name, outcome) in enumerate(outcomes.items()):
         low, high = bootstrap.interval(at) or (None, None)
-        row = {"rank": None if scores[leader] is None else places[at], "model": name, "metric": metric.name}
+        row: dict[str, Any] = {
+            "rank": None if scores[leader] is None else places[at],
+            "model": name,
+            "metric": metric.name,
+        }
         row |= {"score": scores[at], "low": low, "high": high}
         row |= judged(bootstrap.difference(at, leader), at == leader and scores[at] is not None)
         rows.append(row | {"rows": len(outcome.actual)} | {key: finite(s) for key, s in score_all(outcome).items()})

@@ -86,7 +86,7 @@ def standings(
 def _paired(record: SearchRecord, finalist: Finalist, reference: Finalist, is_reference: bool) -> dict[str, Any]:
     gap: Difference | None = None
     p_value = None
-    if finalist.fold_scores and reference.fold_scores and not is_reference:
+    if finalist.fold_scores and len(reference.fold_scores) > 1 and not is_reference:
         tested = fold_difference(METRICS[record.metric], finalist.fold_scores, reference.fold_scores, _overlap(record))
         gap, p_value = tested or (None, None)
     return judged(gap, is_reference and bool(finalist.fold_scores)) | {"p_value": p_value}
@@ -125,7 +125,7 @@ def conclusion(table: pd.DataFrame) -> list[str]:
         place += ", but on the folds not by more than noise"
     scores = f"{METRICS[leader['metric']].label} {format_score(leader['cv_score'])} in cross-validation"
     scores += "." if pd.isna(leader["test_score"]) else f", {format_score(leader['test_score'])} on the test rows."
-    sentences = [f"{leader['name']} {'is the only one with a score' if others.empty else place}.", scores]
+    sentences = [f"{leader['name']} {'has no rival on these folds' if others.empty else place}.", scores]
     if len(others) and others["verdict"].isna().all():
         sentences.append("Too few folds were scored to tell a lead from noise.")
     opening = "On the shared folds it"

@@ -54,8 +54,9 @@ def render_comparison(picks: Sequence[Pick], ranking: str, weights: Weights | No
 def _section(
     group: list[Entry], searches: dict[str, LoggedSearch], ranking: str, weights: Weights | None
 ) -> dict[str, Any]:
-    table, baselines = standings(group, ranking, weights), baseline_table([entry.record for entry in group])
+    table = standings(group, ranking, weights)
     ordered = [searches[run_id] for run_id in table["run_id"].unique()]
+    baselines = baseline_table([search.record for search in ordered])
     curves = {axis: each for axis in AXES if len(each := curves_of(ordered, axis))}
     return {
         "basis": describe_basis(group[0].record),

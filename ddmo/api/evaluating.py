@@ -142,7 +142,7 @@ def _history(model: Model, cells: pd.DataFrame, target: str, store: StoreName) -
     if not isinstance(model, Predictor):
         return _History()
     search = _search_of(model, Location.of(store))
-    table = search and find_table(search.record.table_digest, search.store.location.tables)
+    table = find_table(search.record.table_digest, search.store.location.tables) if search else None
     if search is None or table is None or not search.record.finalists:
         return _History(search, None, columns_out_of_range(model.schema, cells))
     record, learned = search.record, np.ones(len(table.frame), dtype=bool)
@@ -175,7 +175,7 @@ def _notes(
             facts.append(f"Trained on {_rows(trained[name])} of this table.")
         for fact in facts:
             about.setdefault(fact, []).append(name)
-    return [f"{listed(named)}: {fact}" for fact, named in about.items()]
+    return [f"{'Every model' if 1 < len(who) == len(models) else listed(who)}: {fact}" for fact, who in about.items()]
 
 
 def _rows(marked: np.ndarray) -> str:

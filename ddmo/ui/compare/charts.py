@@ -6,11 +6,13 @@ import pandas as pd
 from ddmo.analysis.convergence import score_range
 from ddmo.ui.theme import BAD, BAND_OPACITY, CHART_HEIGHT, GOOD, MUTED, PRIMARY, SERIES
 
+Layers = alt.LayerChart | alt.FacetChart
+
 _OTHERS = "the others"
 _VERDICTS = alt.Scale(domain=["better", "tie", "worse", "reference"], range=[GOOD, MUTED, BAD, PRIMARY])
 
 
-def convergence_chart(curves: pd.DataFrame, baselines: pd.DataFrame, x_title: str, y_title: str) -> alt.LayerChart:
+def convergence_chart(curves: pd.DataFrame, baselines: pd.DataFrame, x_title: str, y_title: str) -> Layers:
     """The first lines get a colour each, and any beyond the palette share one grey."""
     low, high, log = score_range(curves, baselines)
     names = list(curves["name"].unique())
@@ -22,7 +24,7 @@ def convergence_chart(curves: pd.DataFrame, baselines: pd.DataFrame, x_title: st
     scale = alt.Scale(domain=[low, high], type="log" if log else "linear", nice=False, zero=False)
     whole = curves["x"].dtype.kind == "i"
     base = alt.Chart().encode(
-        x=alt.X("x:Q", title=x_title, axis=alt.Axis(tickMinStep=1 if whole else 0)),
+        x=alt.X("x:Q", title=x_title, axis=alt.Axis(tickMinStep=1 if whole else 0, grid=False)),
         color=alt.Color("legend:N", scale=colours, title=None, legend=legend),
         detail="name:N",
     )
@@ -43,7 +45,7 @@ def convergence_chart(curves: pd.DataFrame, baselines: pd.DataFrame, x_title: st
     return alt.layer(*layers, data=curves.iloc[::-1], height=CHART_HEIGHT + 80)
 
 
-def gap_chart(table: pd.DataFrame, x_title: str) -> alt.LayerChart:
+def gap_chart(table: pd.DataFrame, x_title: str) -> Layers:
     """Each `name`'s `gain` from `gain_low` to `gain_high`, coloured by its `verdict`."""
     rows = table.dropna(subset="verdict")[["name", "verdict", "gain", "gain_low", "gain_high"]].fillna(0)
     numbers = {"gain": "Gain", "gain_low": "95% from", "gain_high": "95% to"}
@@ -64,10 +66,10 @@ def gap_chart(table: pd.DataFrame, x_title: str) -> alt.LayerChart:
     )
 
 
-def cost_chart(points: pd.DataFrame, x_title: str, y_title: str) -> alt.Chart:
-    """Each `name`'s `score` against its `cost`, coloured by its `verdict`."""
-    return (
-        alt.Chart(points, height=CHART_HEIGHT)
+def cost_chart(points: pd.DataFrame, x_title: str, y_title: str) -> Layers:
+    """Each `name`'s `score` against its `cost`, coloured by its `verdict` and labelled with its `rank`."""
+    dots = (
+        alt.Chart(points, height=CHART_HEIGHT + 60)
         .mark_circle(size=110, opacity=0.85)
         .encode(
             x=alt.X("cost:Q", title=x_title, scale=alt.Scale(type="log", nice=False, padding=20)),
@@ -80,3 +82,4 @@ def cost_chart(points: pd.DataFrame, x_title: str, y_title: str) -> alt.Chart:
             ],
         )
     )
+    return dots + dots.mark_text(align="left", dx=9).encode(text="rank:Q")

@@ -49,8 +49,11 @@ def keep_chosen(run_ids: list[str]) -> None:
 
 def pick_searches(listing: Listing) -> list[LoggedSearch]:
     """The searches in `?runs=`; else the last choice in this tab; else the newest and those that rank with it."""
+    if not listing.searches:
+        return []
     picked = _linked(listing)
-    st.query_params["runs"] = ",".join(search.run_id for search in picked)
+    if picked:
+        st.query_params["runs"] = ",".join(search.run_id for search in picked)
     row = st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
     picker = row.container()
     with row.popover("Filter", icon=":material/filter_list:"):

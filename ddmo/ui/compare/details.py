@@ -60,7 +60,7 @@ def show_differences(group: Sequence[Entry], table: pd.DataFrame) -> None:
         shell.notice("A paired test needs scores on two folds or more; give these searches a longer time budget.")
         return
     label = METRICS[table["metric"][0]].label
-    st.altair_chart(gap_chart(tested.head(_MOST_GAPS), f"Gain in {label}; to the right is better"))
+    st.altair_chart(gap_chart(tested.head(_MOST_GAPS), f"Improvement in {label}; to the right is better"))
     shell.muted(PAIRED_TEST + f" The chart has the first {_MOST_GAPS}." * (len(tested) > _MOST_GAPS))
     headers = {"name": "Model", "verdict": "Verdict", "gain": "Gain", "gain_low": "95% from", "gain_high": "95% to"}
     show_frame(tested.dropna(subset="gain")[[*headers, "p_value"]].rename(columns=headers | {"p_value": "p"}))
@@ -73,11 +73,16 @@ def show_costs(table: pd.DataFrame) -> None:
         shell.notice("None of these searches has a model with a score.")
         return
     for column, header in zip(st.columns(len(costs)), costs, strict=True):
-        points = table[["name", "verdict"]].fillna("tie").assign(cost=shown[header], score=shown[label]).dropna()
+        points = (
+            table[["name", "rank", "verdict"]]
+            .fillna({"verdict": "tie"})
+            .assign(cost=shown[header], score=shown[label])
+            .dropna()
+        )
         column.altair_chart(cost_chart(points[points["cost"] > 0], header, label))
     shell.muted(
-        "The leader is blue, a tie with it grey, and a model that is clearly worse red. Prediction was timed in"
-        " batches during the search, on the machine that ran it."
+        "Each point has its rank. The leader is blue, a tie with it grey, and a model that is clearly worse red."
+        " Prediction was timed in batches during the search, on the machine that ran it."
     )
 
 

@@ -46,6 +46,6 @@ def show_evaluation(entries: Sequence[Entry]) -> None:
     for note in table.attrs["notes"]:
         shell.notice(note, "warning")
     if table["gain"].notna().any():
-        title = f"Gain in {METRICS[metric].label} on {table['rows'][0]:,} rows; to the right is better"
+        title = f"Improvement in {METRICS[metric].label} on {table['rows'][0]:,} rows; to the right is better"
         st.altair_chart(gap_chart(table.rename(columns={"model": "name"}), title))
     st.download_button("Scores as CSV", to_csv_bytes(table), "scores.csv", "text/csv", on_click="ignore")

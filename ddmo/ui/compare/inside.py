@@ -15,12 +15,16 @@ from ddmo.tracking.queries import LoggedSearch
 from ddmo.ui import shell
 from ddmo.ui.compare.knob_charts import importance_chart, parallel_chart, slice_chart
 from ddmo.ui.compare.tables import show_frame
+from ddmo.ui.picking import choose
 from ddmo.ui.theme import MAX_MARKS
 
 
 def pick_one(searches: Sequence[LoggedSearch]) -> LoggedSearch:
-    by_name = dict(zip(unique_names(searches).values(), searches, strict=True))
-    return by_name[st.selectbox("Search", list(by_name), key="search", bind="query-params", width=360)]
+    wanted = shell.remembered("search")
+    search = next((each for each in searches if each.run_id == wanted), searches[0])
+    with st.container(width=360):
+        choose("Search", unique_names(searches), search.run_id, "search")
+    return search
 
 
 def show_inside(searches: Sequence[LoggedSearch]) -> None:
@@ -31,7 +35,9 @@ def show_inside(searches: Sequence[LoggedSearch]) -> None:
     counts = Counter(trial.family for trial in trials)
     varied = [family for family, _ in counts.most_common() if knobs.knob_values(trials, family)]
     if varied:
-        family = row.selectbox("Family", varied, key="family", bind="query-params", width=240)
+        family = row.selectbox(
+            "Family", varied, key="family", bind="query-params", width=240, label_visibility="collapsed"
+        )
         _show_knobs(search.record, trials, family)
     else:
         shell.notice("No family has two complete trials with different settings, so there are no knobs to look at.")

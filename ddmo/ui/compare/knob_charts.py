@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from ddmo.ui.theme import CHART_HEIGHT, MUTED, PRIMARY, SEQUENTIAL
+from ddmo.ui.theme import CHART_HEIGHT, MUTED, PRIMARY
 
 
 def importance_chart(table: pd.DataFrame) -> alt.Chart:
@@ -41,17 +41,15 @@ def slice_chart(points: pd.DataFrame, knob: str, label: str, log: bool) -> alt.C
     )
 
 
-def parallel_chart(table: pd.DataFrame, label: str, greater_is_better: bool) -> alt.LayerChart:
+def parallel_chart(table: pd.DataFrame, label: str, greater_is_better: bool) -> alt.LayerChart | alt.FacetChart:
     """A line per `trial` through the `position` of each `knob`, coloured by its place among them."""
     table = table.assign(place=table["score"].rank(method="dense", ascending=not greater_is_better))
     x = alt.X("knob:N", sort=list(table["knob"].unique()), title=None, scale=alt.Scale(type="point", padding=0.4))
     x = x.axis(labelAngle=0, orient="top", grid=True, labelOverlap=False, labelLimit=130)
     y = alt.Y("position:Q", axis=None, scale=alt.Scale(domain=[-0.06, 1.06], nice=False))
-    colour = alt.Color("place:Q", title="Place", scale=alt.Scale(scheme=SEQUENTIAL, reverse=True))
+    colour = alt.Color("place:Q", title="Place", scale=alt.Scale(range=[PRIMARY, f"{MUTED}50"], type="sqrt"))
     tips = [alt.Tooltip("trial:Q", title="Trial"), alt.Tooltip("score:Q", title=label, format=".4g")]
-    lines = alt.Chart(table.sort_values("place", ascending=False, kind="stable")).mark_line(
-        opacity=0.6, strokeWidth=1.5
-    )
+    lines = alt.Chart(table.sort_values("place", ascending=False, kind="stable")).mark_line(strokeWidth=1.5)
     few = table.groupby("knob")["position"].transform("nunique") <= 6
     ticks = table[few | table["position"].isin([0, 1])][["knob", "position", "label"]].drop_duplicates()
     return alt.layer(

@@ -13,8 +13,6 @@ from ddmo.api.comparing import Pick, side_by_side
 from ddmo.data import to_csv_bytes
 from ddmo.ui import shell
 
-_ROWS_SHOWN = 10
-
 
 def show_frame(frame: pd.DataFrame) -> None:
     """Floats show to four digits, and still sort as numbers."""
@@ -23,8 +21,7 @@ def show_frame(frame: pd.DataFrame) -> None:
         for name, values in frame.items()
         if values.dtype.kind == "f"
     }
-    height = "content" if len(frame) <= _ROWS_SHOWN else "auto"
-    st.dataframe(frame, hide_index=True, column_config=formats, placeholder="", height=height)
+    st.dataframe(frame, hide_index=True, column_config=formats, placeholder="")
 
 
 def _number_format(values: pd.Series) -> str:
