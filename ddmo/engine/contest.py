@@ -32,19 +32,22 @@ def rank_contenders(archive: Archive, hurried: bool) -> list[Contender]:
         _contender(plan, _describe(trial), Blend({trial.number: 1.0}), out_of_fold(trial.number))
         for trial in archive.finalists()
     ]
-    if not hurried and (calibrated := _calibrated(plan, min(contenders, key=_loss))) is not None:
+    # A refit must hand back its recipe, so the baselines are only there to be measured against.
+    aside = plan.config.strategy == "recipe"
+
+    def place(contender: Contender) -> tuple[bool, float, float]:
+        """Where the metric ties, as at a perfect AUC, the better probabilities win; then the earlier trial."""
+        return aside and contender.finalist.baseline, contender.loss, contender.finalist.cv.get("log_loss") or 0.0
+
+    if not hurried and (calibrated := _calibrated(plan, min(contenders, key=place))) is not None:
         contenders = [calibrated if each.finalist.name == calibrated.finalist.name else each for each in contenders]
-    members = {trial.number: out_of_fold(trial.number) for trial in archive.usable() if trial.family != "dummy"}
+    usable = [trial for trial in archive.usable() if trial.family != "dummy" and not (aside and trial.baseline)]
+    members = {trial.number: out_of_fold(trial.number) for trial in usable}
     if plan.max_members > 1 and len(members) > 1:
         blend, predicted = cross_fitted_blend(plan, members, plan.max_members)
         if len(blend.weights) > 1:
             contenders.append(_contender(plan, Finalist(name="blend", family="blend"), blend, predicted))
-    return sorted(contenders, key=_loss)
-
-
-def _loss(contender: Contender) -> tuple[float, float]:
-    """Where the metric ties, as at a perfect AUC, the better probabilities win; after that, the earlier trial."""
-    return contender.loss, contender.finalist.cv.get("log_loss") or 0.0
+    return sorted(contenders, key=place)
 
 
 def _describe(trial: Trial) -> Finalist:

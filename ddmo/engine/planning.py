@@ -47,7 +47,10 @@ def make_plan(config: SearchConfig, dataset: Dataset, workers: int, remote: bool
     everyone = {DUMMY.name: DUMMY, **FAMILIES, **space.families}
     max_members = config.max_members or STRATEGIES[config.strategy].max_members
     guide = _guide(metric, dataset, folds, findings)
-    return Plan(config, dataset, space, everyone, folds, metric, guide, workers, max_members), findings
+    plan = Plan(config, dataset, space, everyone, folds, metric, guide, workers, max_members)
+    if preview := STRATEGIES[config.strategy](plan).preview():
+        findings.append(Finding("search-size", "info", (), preview))
+    return plan, findings
 
 
 def baselines(plan: Plan) -> list[Proposal]:

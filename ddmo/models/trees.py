@@ -141,7 +141,7 @@ class HistBoosting(PackedTrees):
     def _learn(self, X: np.ndarray, y: np.ndarray, held_out: Rows | None, max_seconds: float) -> None:
         # Its own early stopping would split the rows at random, whatever their groups or order.
         model = getattr(ensemble, "HistGradientBoosting" + _role(self))(early_stopping=False, **self.get_params())
-        model.fit(np.asarray(X, np.float32), y)
+        model.fit(np.where(np.isnan(X).all(axis=0), 0, np.asarray(X, np.float32)), y)  # It cannot bin only blanks.
         self.offsets_ = model._baseline_prediction[0]
         trees: list[Any] = [tree.nodes for stage in model._predictors for tree in stage]
         lefts = [np.where(tree["is_leaf"], _LEAF, tree["left"].astype(int)) for tree in trees]
