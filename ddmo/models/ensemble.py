@@ -13,7 +13,11 @@ from ddmo.models.ls import LS
 from ddmo.models.rbf import RBF
 from ddmo.models.samples import refuse_past_limit, some_rows
 
-_WEIGHING_ROWS = 1_000
+_WEIGHING_ROWS = 500
+# Kriging gains most from the rows that a fold withholds, so its out-of-fold error overstates its final one most.
+_KRIGING_DISCOUNT = 0.7
+# The square of the standard errors by which a mix must beat the leading member before it counts at all.
+_CAUTION = 3.0
 
 
 class WeightedEnsemble(Surrogate):
@@ -80,12 +84,13 @@ class WeightedEnsemble(Surrogate):
                 errors[held, index] = np.ravel(fitted.predict(X[held])) - y[held]
         if not (finite := np.isfinite(errors).all(axis=0)).all():
             raise DataError(f"The member {self.names_[finite.argmin()]!r} predicts NaN or infinity; leave it out.")
-        return _cautious_weights(errors[used] / np.ptp(y))
+        discounts = [_KRIGING_DISCOUNT if isinstance(member, Kriging) else 1.0 for member in members]
+        return _cautious_weights(errors[used] / np.ptp(y), leader=(np.abs(errors).sum(axis=0) * discounts).argmin())
 
 
-def _cautious_weights(errors: np.ndarray) -> np.ndarray:
-    """Move from the best member towards the best mix, as far as the mix's gain stands out from chance."""
-    alone = np.eye(errors.shape[1])[(errors**2).sum(axis=0).argmin()]
+def _cautious_weights(errors: np.ndarray, leader: int) -> np.ndarray:
+    """Move from the leading member towards the best mix, as far as the mix's gain stands out from chance."""
+    alone = np.eye(errors.shape[1])[leader]
     if (least := np.linalg.norm(errors @ alone)) == 0:
         return alone
     # Any positive solution of this system, scaled to sum to one, is the least-squares mix.
@@ -94,5 +99,5 @@ def _cautious_weights(errors: np.ndarray) -> np.ndarray:
     pulls = (errors @ alone) * (errors @ (alone - mix)) / least**2
     if pulls.sum() <= 0:
         return alone
-    trust = max(0.0, 1 - 4 * len(pulls) * pulls.var() / pulls.sum() ** 2)
+    trust = max(0.0, 1 - _CAUTION * len(pulls) * pulls.var() / pulls.sum() ** 2)
     return alone + trust * (mix - alone)

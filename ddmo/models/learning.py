@@ -18,6 +18,8 @@ _LEARNING_ROWS, _LEARNING_STEPS = 1_000, 12
 _PRODUCT_CELLS = 10_000_000
 _PRODUCT_MOST_INPUTS = 60
 _PRODUCT_LEAST_ROWS = 10
+_SHORTENINGS = (5, 25)
+_SUSPECT_NOISE = 0.01
 _MOST_MEMBERS = 3
 _MOST_ROWS_AVERAGED = 2_000
 # Likelihoods overstate the case for one model when none is quite right, so their logarithms are halved.
@@ -51,11 +53,21 @@ def learn(samples: Samples, settings: Settings) -> tuple[list[Process], np.ndarr
 def _survey(fitter: Fitter, plain: bool) -> list[Candidate]:
     """Return the models tried, best first."""
     kernels = KERNELS if fitter.settings.kernel == "auto" else (fitter.settings.kernel,)
-    first = fitter.plain(kernels[0], plain_start(fitter.samples.points.shape[1], fitter.first_log_ratio()))
+    first = _first_plain(fitter, kernels[0])
     found = [] if plain else _roughen(fitter, _first_product(fitter, first), kernels[1:])
     if plain or first.loss < found[0].loss + 0.3 * len(fitter.samples):
         found += _roughen(fitter, first, kernels[1:])
     return sorted(found, key=_LOSS)
+
+
+def _first_plain(fitter: Fitter, kernel: str) -> Candidate:
+    start = plain_start(fitter.samples.points.shape[1], fitter.first_log_ratio())
+    best = fitter.plain(kernel, start)
+    # From long length scales, quick oscillations look like noise.
+    for shortening in _SHORTENINGS:
+        if best.process.noise_variance > _SUSPECT_NOISE * fitter.samples.values.var():
+            best = min(best, fitter.plain(kernel, np.append(start[:-1] - np.log(shortening), start[-1])), key=_LOSS)
+    return best
 
 
 def _first_product(fitter: Fitter, plain: Candidate) -> Candidate:

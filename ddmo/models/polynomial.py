@@ -21,13 +21,14 @@ def terms_up_to(degree: int, points: np.ndarray, limit: int) -> np.ndarray | Non
     return np.array([term + (-1,) * (width - len(term)) for term in terms])
 
 
-def trend_terms(degree: int, points: np.ndarray) -> np.ndarray:
+def trend_terms(degree: int, points: np.ndarray, must_be_linear: bool = False) -> np.ndarray:
     """List independent terms of the highest degree, up to `degree`, that leaves the points something to say."""
-    for lower in range(degree, 0, -1):
-        if (terms := terms_up_to(lower, points, limit=len(points) - 1)) is not None and len(terms) > 1:
+    for lower in range(max(degree, must_be_linear), 0, -1):
+        limit = points.shape[1] + 1 if must_be_linear and lower == 1 else len(points) - 1
+        if (terms := terms_up_to(lower, points, limit)) is not None and len(terms) > 1:
             table = evaluate(terms[1:], points)
             triangle, order = qr(table - table.mean(axis=0), mode="r", pivoting=True)
-            independent = order[np.abs(triangle.diagonal()) > 1e-7 * np.sqrt(len(points))]
+            independent = order[: (np.abs(triangle.diagonal()) > 1e-7 * np.sqrt(len(points))).sum()]
             return terms[np.r_[0, 1 + np.sort(independent)]]
     return np.array([[-1]])
 

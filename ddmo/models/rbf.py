@@ -59,7 +59,7 @@ class RBF(Surrogate):
             stretch = self._stretch(samples.subset(_LEARNING_ROWS // 2))
             self.kernel_, self.shape_, self.smoothing_ = self._choose(samples, stretch)
         self.scales_ = stretch * self.shape_
-        system = self._system(samples, self.scales_, self.kernel_)
+        system = System(samples, self.scales_, self.kernel_, self.degree)
         self.centres_, self.terms_ = system.centres, system.terms
         self.weights_, self.coefficients_ = system.solve(self.smoothing_)
         return self
@@ -91,9 +91,6 @@ class RBF(Surrogate):
             stretch /= learn_length_scales(samples.points, samples.values)[0]
         return stretch / np.linalg.norm(stretch)
 
-    def _system(self, samples: Samples, scales: np.ndarray, kernel: str) -> System:
-        return System(samples, scales, kernel, max(self.degree, RADIALS[kernel].least_degree))
-
     def _choose(self, samples: Samples, stretch: np.ndarray) -> tuple[str, float, float]:
         """Compare the kernels on a few rows, then tune the best on more."""
         survey = samples.subset(_SURVEY_ROWS)
@@ -109,7 +106,7 @@ class RBF(Surrogate):
         """Return the least error with its shape and smoothing, walking downhill from the best start."""
 
         def score(shape: float) -> tuple[float, float, float]:
-            error, smoothing = self._system(samples, stretch * shape, kernel).best_smoothing(self.smoothing)
+            error, smoothing = System(samples, stretch * shape, kernel, self.degree).best_smoothing(self.smoothing)
             return error, shape, smoothing
 
         if not RADIALS[kernel].has_shape:

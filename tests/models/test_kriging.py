@@ -115,3 +115,10 @@ def test_correlation_keeps_float32(kernel):
     single = correlation(X.astype("f"), QUERIES.astype("f"), np.array([0.5, 1, 2]), kernel)
     assert single.dtype == np.float32
     np.testing.assert_allclose(single, correlation(X, QUERIES, np.array([0.5, 1, 2]), kernel), atol=1e-4)
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_quick_oscillations_are_not_taken_for_noise(plain):
+    line = np.linspace(0, 1, 60)[:, None]
+    model = Kriging(plain=plain).fit(line, np.sin(60 * line[:, 0]))
+    np.testing.assert_allclose(model.predict(QUERIES[:, :1]), np.sin(60 * QUERIES[:, 0]), atol=1e-2)

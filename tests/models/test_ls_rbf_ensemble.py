@@ -68,7 +68,12 @@ def test_the_rbf_error_is_that_of_leaving_each_row_out():
         return others(X[[row]])[0] - WAVY[row]
 
     error, _ = System(Samples.merged(X, WAVY), np.ones(3), "cubic", 1).best_smoothing(0.01)
-    assert error == pytest.approx(sum(miss(row) ** 2 for row in range(40)))
+    assert error == pytest.approx(sum(miss(row) ** 2 for row in range(40)) / 40)
+
+
+@pytest.mark.parametrize("kernel", ["auto", *RADIALS])
+def test_rbf_interpolates_fewer_rows_than_inputs(kernel):
+    np.testing.assert_allclose(RBF(kernel, smoothing=0).fit(X.T, WAVY[:3]).predict(X.T), WAVY[:3], atol=1e-6)
 
 
 def test_rbf_smooths_noise():
