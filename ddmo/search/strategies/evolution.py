@@ -1,12 +1,13 @@
 """Genetic programming over pipeline trees, in TPOT's manner (Olson et al. 2016)."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from ddmo.config import Options, SearchConfig
-from ddmo.families import Family, Params
+from ddmo.families import Family, Knob, Params
 from ddmo.families.evolved import TREE, Evolved, split
 from ddmo.families.feature_tree import SCALERS, STEPS, FeatureTree, Path
 from ddmo.search.space import Space
@@ -17,7 +18,8 @@ from ddmo.search.trial import Proposal, Trial
 _ATTEMPTS = 50
 _KINDS = ("scale", "select", "pca", "poly", "union")
 _VARIANCE_SHARES = (0.8, 0.9, 0.95, 0.99)
-_MUTATIONS = ("insert", "shrink", "replace", "knob", "knob", "model")
+_MUTATIONS = ("insert", "shrink", "replace", "knob", "knob", "knob", "knob", "model")
+_NUDGE = 0.2
 
 
 class EvolutionSettings(Options):
@@ -77,11 +79,7 @@ class Evolution(Strategy):
             drawn = self.space.sample(rng)
             return drawn.family, drawn.params | {TREE: parent.params[TREE]}
         if change == "knob":
-            chosen = list(parent.params)[rng.integers(len(parent.params))]
-            kept = {name: value for name, value in parent.params.items() if name != chosen or name == TREE}
-            return parent.family, self.space.draw(
-                parent.family, lambda name, knob: kept[name] if name in kept else knob.from_unit(rng.random())
-            )
+            return parent.family, self._retuned(parent, rng)
         tree = split(parent.params)[0]
         path, node = _any_subtree(tree, rng)
         if change != "insert" and node.branches:
@@ -90,6 +88,19 @@ class Evolution(Strategy):
         elif change == "insert":
             node = self._step_over(node, rng)
         return parent.family, parent.params | {TREE: str(tree.grafted(path, node))}
+
+    def _retuned(self, parent: Trial, rng: np.random.Generator) -> Params:
+        """The parent's settings with one knob moved: a choice is drawn again, and a range is nudged."""
+        chosen = list(parent.params)[rng.integers(len(parent.params))]
+
+        def value_of(name: str, knob: Knob) -> Any:
+            if name in parent.params and (name != chosen or name == TREE):
+                return parent.params[name]
+            if name in parent.params and knob.choices is None:
+                return knob.from_unit(knob.to_unit(parent.params[name]) + _NUDGE * rng.normal())
+            return knob.from_unit(rng.random())
+
+        return self.space.draw(parent.family, value_of)
 
     def _step_over(self, branch: FeatureTree, rng: np.random.Generator) -> FeatureTree:
         """A random step that takes the branch's columns."""

@@ -5,7 +5,7 @@ stop paying. Families take turns by their estimated cost of an improvement.
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,10 @@ from pydantic import Field
 from ddmo.config import Options
 from ddmo.families import Knob, Params
 from ddmo.search.strategies.base import EXHAUSTED, History, Stop, Strategy, Wait
+from ddmo.search.strategies.climb import GROWTH, Climb
 from ddmo.search.strategies.rationing import best_first, last_call, modelled_seconds
 from ddmo.search.trial import Proposal, Trial
 
-_GROWTH = 4
 _FIRST_STEP, _LAST_STEP = 0.2, 0.02
 #: A knob leaves its default at the start only if that cuts the cost to this share.
 _SAVING = 0.8
@@ -28,55 +28,6 @@ _FINALISTS = 2
 
 class FrugalSettings(Options):
     first_rows: int = Field(default=500, ge=20, description="The rows of each family's first sample.")
-
-
-@dataclass
-class Climb:
-    """One family's search so far. Costs are its running totals, now and at its last two improvements."""
-
-    family: str
-    trials: list[Trial] = field(default_factory=list)
-    #: Where the local search stands. A restart moves it away from `best`.
-    here: Trial | None = None
-    best: Trial | None = None
-    spent: float = 0.0
-    spent_at_best: float = 0.0
-    spent_before: float = 0.0
-    best_cost: float = 0.0
-    last_gain: float = 0.0
-    misses: int = 0
-    can_grow: bool = True
-
-    def add(self, trial: Trial, cost: float) -> None:
-        self.trials.append(trial)
-        self.spent += cost
-        self.misses += 1
-        if trial.state != "complete" or trial.mean_loss is None:
-            self.can_grow &= trial.promotes is None
-            return
-        if self.here is None or trial.loss < self.here.loss or trial.notes["move"] in ("grow", "restart"):
-            self.here, self.misses = trial, 0
-        if self.best is None or trial.loss < self.best.loss or trial.promotes is not None:
-            self.last_gain = abs(self.best.loss - trial.loss) if self.best else 0.0
-            self.best, self.best_cost = trial, cost
-            self.spent_before, self.spent_at_best = self.spent_at_best, self.spent
-
-    @property
-    def cost_of_new_settings(self) -> float:
-        return max(self.spent - self.spent_at_best, self.spent_at_best - self.spent_before)
-
-    @property
-    def cost_of_more_rows(self) -> float:
-        return _GROWTH * self.best_cost if self.can_grow and self.best and self.best.fraction < 1 else math.inf
-
-    def cost_of_improvement(self, best_loss: float) -> float:
-        """The paper's ECI: to improve on itself or, if that is more, to catch up with the best at its last pace."""
-        if self.best is None:
-            return self.spent * 2 ** min(len(self.trials), 50)
-        gap = self.best.loss - best_loss
-        # With one result there is no pace yet, and the paper takes the loss itself for the gain.
-        catching_up = 2 * gap * (self.spent - self.spent_before) / (self.last_gain or abs(self.best.loss) or 1.0)
-        return max(catching_up, min(self.cost_of_new_settings, self.cost_of_more_rows))
 
 
 class Frugal(Strategy):
@@ -95,14 +46,13 @@ class Frugal(Strategy):
                 busy.add(each.family)
         leaders = best_first([climb.best for climb in climbs.values() if climb.best])
         if history.trials_left != 0:
-            if (
-                leaders
-                and (grown := self._in_full(climbs, leaders[:1], busy))
-                and last_call(self.plan, history, leaders[0])
-            ):
+            grown = self._in_full(climbs, leaders[:1], busy)
+            if grown is not None and last_call(self.plan, history, leaders[0]):
                 return grown
-            idle = [climb for climb in climbs.values() if climb.family not in busy]
-            for climb, cost in self._in_turn(idle, leaders, history.number):
+            for climb, cost in self._in_turn(list(climbs.values()), leaders, history.number):
+                # Passing its turn to a worse family would keep the workers busy, but waste the trials.
+                if climb.family in busy:
+                    return Wait()
                 if (proposal := self._next(climb, history)) is not None:
                     return proposal.model_copy(update={"notes": proposal.notes | {"cost_of_improvement": cost}})
         return Wait() if busy else self._in_full(climbs, leaders[:_FINALISTS], busy) or EXHAUSTED
@@ -143,14 +93,14 @@ class Frugal(Strategy):
 
     def _next(self, climb: Climb, history: History) -> Proposal | None:
         if not climb.trials:
-            # A baseline with these settings is no place to climb from, so they run even if they have been seen.
+            # The climb needs a trial of its own to stand on, so this runs even if a baseline had these settings.
             return self._start(climb.family)
         best, can_grow = climb.best, climb.cost_of_more_rows < math.inf
         if best is None or climb.cost_of_new_settings < climb.cost_of_more_rows:
             moved = self._step(climb, history) or (None if can_grow else self._restart(climb, history))
             if moved is not None:
                 return moved.model_copy(update={"fraction": (best or climb.trials[0]).fraction})
-        return _grown(best, _or_all(_GROWTH * best.fraction)) if best and can_grow else None
+        return _grown(best, _or_all(GROWTH * best.fraction)) if best and can_grow else None
 
     def _step(self, climb: Climb, history: History) -> Proposal | None:
         """A step in a random direction or, if the last one failed, the opposite way. None once the steps are tiny."""
