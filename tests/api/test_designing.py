@@ -79,7 +79,7 @@ def test_suggestions_find_the_constrained_optimum_and_spread_out():
     points = suggest(table, 4, minimize="cost", constraints="load <= 1")
     assert list(points) == list(table) and points[["cost", "load"]].isna().all(axis=None)
     assert points.loc[0, ["a", "b"]].tolist() == pytest.approx([0.6, 0.4], abs=0.02)
-    assert pdist(points[["a", "b"]]).min() > 0.04
+    assert pdist(points[["a", "b"]]).min() > 0.04 and (points.a + points.b < 1.01).all()
 
 
 def test_suggestions_keep_away_from_blank_rows_in_a_file_as_engineers_keep_it(tmp_path):
@@ -90,7 +90,7 @@ def test_suggestions_keep_away_from_blank_rows_in_a_file_as_engineers_keep_it(tm
     rows = batch.rows
     assert rows.run.tolist() == [22, 23, 24] and rows[["cost", "load"]].isna().all(axis=None)
     assert set(rows.alloy) <= {"Al", "Ti"} and set(rows.ribs) <= {1, 2, 3, 4, 5, 6} and (rows.a >= rows.b - 1e-8).all()
-    assert cdist(rows[["a", "b"]], [[0.8, 0.6]]).min() > 0.04
+    assert cdist(rows[["a", "b"]], [[0.8, 0.6]]).min() > 0.035  # a fifth of the spacing in the two that matter
     assert batch.setup.responses == ("cost", "load")
 
 

@@ -1,7 +1,7 @@
 """Which points are most worth simulating next, chosen one after another so that a batch spreads out."""
 
 import numpy as np
-from scipy.special import erfcx, log_ndtr, ndtr
+from scipy.special import beta, log_ndtr, stdtr
 
 from ddmo.analysis.design.evolution import Judged, evolve, spread_out, undominated
 from ddmo.analysis.design.problem import EQUALITY_BAND, Columns, Problem
@@ -17,15 +17,20 @@ _SAME_POINT = 1e-4
 #: Points of a batch keep this share of an even design's spacing from each other, and from blank rows.
 _ELBOW_ROOM = 0.2
 _REPEAT = 1e6
+#: A batch's first point counts only this share of the doubt, and so tests the predicted optimum.
+_FIRST_DOUBT = 0.2
+_FREEDOM = 6
+_PEAK = 1 / (np.sqrt(_FREEDOM) * beta(0.5, _FREEDOM / 2))
 
 
 def log_expected_gain(gain: np.ndarray, std: np.ndarray) -> np.ndarray:
-    """The logarithm of E[max(N(gain, std²), 0)], accurate far into the tail."""
+    """The logarithm of E[max(gain + std × T, 0)], for Student's T.
+
+    With a normal tail, a model that is sure of its optimum would rather break a constraint than try anything near.
+    """
     z = gain / std
-    above, below = np.maximum(z, -1), np.clip(-z, 1, 1e4)
-    near = np.log(above * ndtr(above) + np.exp(-(above**2) / 2) / np.sqrt(2 * np.pi))
-    far = np.log1p(-below * np.sqrt(np.pi / 2) * erfcx(below / np.sqrt(2))) - z**2 / 2 - np.log(2 * np.pi) / 2
-    return np.log(std) + np.where(z > -1, near, far)
+    density = _PEAK * (1 + z**2 / _FREEDOM) ** (-(_FREEDOM + 1) / 2)
+    return np.log(std * (z * stdtr(_FREEDOM, z) + (_FREEDOM + z**2) / (_FREEDOM - 1) * density) + 1e-300)
 
 
 class Chooser:
@@ -33,7 +38,7 @@ class Chooser:
 
     def __init__(self, problem: Problem, finished: np.ndarray, blank: np.ndarray, rng: np.random.Generator) -> None:
         self.problem, self.space, self.finished, self.blank, self.rng = problem, problem.space, finished, blank, rng
-        self.chosen = finished[:0]
+        self.chosen, self.doubt = finished[:0], 1.0
         self.relevance = self._relevance()
         self.spacing = (len(finished) + len(blank)) ** (-1 / self.relevance[self.space.free].sum())
         self.front = np.empty((0, len(problem.objectives)))
@@ -80,7 +85,7 @@ class Chooser:
             return np.log(sum(std**2 for std in scaled.values()))
         worth = np.zeros(len(scaled[problem.used[0]]))
         if len(self.front):
-            spreads = np.column_stack([scaled[name] for name in problem.objectives])
+            spreads = self.doubt * np.column_stack([scaled[name] for name in problem.objectives])
             gains = log_expected_gain(self.front - problem.losses(means)[:, None], spreads[:, None])
             worth += gains.max(axis=2).min(axis=1)  # A point must beat every point of the front in some objective.
         for rule in problem.constraints:
@@ -108,7 +113,8 @@ class Chooser:
 
     def choose(self, count: int) -> np.ndarray:
         """There are fewer than `count` only if the space has no more."""
-        for _ in range(count):
+        for place in range(count):
+            self.doubt = _FIRST_DOUBT if place == 0 and count > 1 else 1.0
             start = self._judge(self.starts, self.on_starts)
             found = evolve(self.space, self._judge, start, _POPULATION, _ROUNDS, self.rng)
             if found.violation[0] >= _REPEAT:

@@ -34,7 +34,7 @@ def undominated(losses: np.ndarray) -> np.ndarray:
     for loss in losses.T:
         no_worse &= loss[:, None] <= loss
         better |= loss[:, None] < loss
-    return ~(no_worse & better).any(axis=0)
+    return (no_worse & better).sum(axis=0) == 0
 
 
 def _fronts(losses: np.ndarray, violation: np.ndarray, count: int) -> np.ndarray:

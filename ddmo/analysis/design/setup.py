@@ -70,7 +70,8 @@ class DesignSetup(Options):
         kept = set(names)
         tables = {f: {n: v for n, v in getattr(self, f).items() if n in kept} for f in _RANGES}
         lists = {field: [name for name in getattr(self, field) if name in kept] for field in ("integers", "continuous")}
-        return type(self)(**tables, **lists)
+        fields: dict[str, Any] = tables | lists
+        return type(self)(**fields)
 
     def to_json(self) -> str:
         return self.model_dump_json(exclude_defaults=True)

@@ -41,7 +41,7 @@ class Space:
         ties = parse_relations(setup.ties, self.names)
         weights = np.array([[tie.weights.get(name, 0) for name in self.names] for tie in ties], float)
         weights = weights.reshape(len(ties), len(self.names))
-        self.tied = weights.any(axis=0)
+        self.tied = np.count_nonzero(weights, axis=0) > 0
         if listed_ones := [
             each.name for each, tied in zip(self.inputs, self.tied, strict=True) if tied and each.levels
         ]:
@@ -87,7 +87,7 @@ class Space:
         return np.where(self.equal, np.abs(excess), excess)
 
     def keeps_ties(self, points: np.ndarray) -> np.ndarray:
-        return (self._excess(points) <= _TIE_TOLERANCE).all(axis=1)
+        return self._excess(points).max(axis=1, initial=0) <= _TIE_TOLERANCE
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         """Which rows of a table lie within the bounds and, to the digits that a file keeps, the ties."""

@@ -4,15 +4,15 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ddmo.ui.model.charts import amount_axis
+from ddmo.ui.model.charts import Layers, amount_axis
 from ddmo.ui.theme import CHART_HEIGHT, MUTED, PRIMARY, SEQUENTIAL, series_scale
 
 _MOST_INPUTS = 15
-_BANDS = 12
+_BANDS = 10
 _MOST_ROWS_MARKED = 400
 
 
-def sobol_chart(indices: pd.DataFrame) -> alt.LayerChart:
+def sobol_chart(indices: pd.DataFrame) -> Layers:
     orders, shown = {"first": "Alone", "total": "With interactions"}, indices.head(_MOST_INPUTS)
     bars = pd.concat(
         pd.DataFrame({"input": shown["input"], "order": title, "share": shown[order]}).assign(
@@ -48,13 +48,15 @@ def _cells(values: pd.Series, field: str, title: str) -> tuple[dict[str, pd.Seri
     return fields, {field: start, f"{field}2": f"{field}_to:Q"}
 
 
-def map_chart(grid: pd.DataFrame, field: str, x_title: str, y_title: str, rows: pd.DataFrame) -> alt.LayerChart:
+def map_chart(grid: pd.DataFrame, field: str, x_title: str, y_title: str, rows: pd.DataFrame) -> Layers:
     """`prediction` or `std` in bands of colour, whose edges are contours, under dots for the `x` and `y` of `rows`."""
     (across, x), (up, y) = _cells(grid["x"], "x", x_title), _cells(grid["y"], "y", y_title)
     low, high = float(grid[field].min()), float(grid[field].max())
-    scheme = alt.SchemeParams(name=SEQUENTIAL if field == "prediction" else "magma", count=_BANDS)
-    scale = alt.Scale(type="quantize", domain=[low, high if high > low else low + 1], scheme=scheme, zero=False)
-    legend = alt.Legend(format=",.4~g", gradientLength=CHART_HEIGHT - 20)
+    scheme = {"name": SEQUENTIAL if field == "prediction" else "magma", "count": _BANDS}
+    scale = alt.Scale(
+        type="quantize", domain=[low, high if high > low else low + 1], scheme=scheme, zero=False, nice=True
+    )
+    legend = alt.Legend(type="gradient", format=",.4~g", gradientLength=CHART_HEIGHT - 20)
     colour = alt.Color("amount:Q", scale=scale, title=None, legend=legend)
     kinds = {name: "Q" if f"{name}_to" in side else "N" for name, side in (("x", across), ("y", up))}
     tips = [alt.Tooltip(f"{name}:{kinds[name]}", title=title) for name, title in (("x", x_title), ("y", y_title))]
@@ -76,7 +78,9 @@ def map_chart(grid: pd.DataFrame, field: str, x_title: str, y_title: str, rows: 
 def front_chart(front: pd.DataFrame, x_title: str, y_title: str, z_title: str | None) -> alt.Chart:
     """`x`, `y` and perhaps `z` of each `point`."""
     titles = {"x": x_title, "y": y_title} | ({"z": z_title} if z_title else {})
-    colour = alt.Color("z:Q", title=z_title, scale=alt.Scale(scheme=SEQUENTIAL)) if z_title else alt.value(PRIMARY)
+    colour = (
+        alt.Color("z:Q", title=z_title, scale=alt.Scale(scheme={"name": SEQUENTIAL})) if z_title else alt.value(PRIMARY)
+    )
     return (
         alt.Chart(front, height=CHART_HEIGHT + 20)
         .mark_circle(size=60, opacity=1)

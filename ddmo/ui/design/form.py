@@ -25,8 +25,8 @@ INPUT_COLUMNS = {
 }
 
 
-def lines(text: str) -> list[str]:
-    return [line.strip() for line in text.splitlines() if line.strip()]
+def lines(text: str) -> tuple[str, ...]:
+    return tuple(line.strip() for line in text.splitlines() if line.strip())
 
 
 def input_table(columns: list[Column], setup: DesignSetup) -> pd.DataFrame:
@@ -102,9 +102,9 @@ def _edit(study: Study) -> None:
             ranges = ranges_of(edited, {column.name: column for column in study.columns})
             typed = {"minimize": minimize, "maximize": maximize, "constraints": lines(limits), "ties": lines(ties)}
             _apply(study, setup.replace(**typed, **ranges), goals)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.expander("As a file, which `ddmo suggest --setup` reads too"):
         offer_download("Download the set-up", "setup", ".yaml", lambda: setup.to_yaml().encode())
-        file = st.file_uploader("Open a set-up file", label_visibility="collapsed")
+        file = st.file_uploader("Open a set-up file")
     if file is not None:
         with shell.errors_shown():
             _apply(study, DesignSetup.parse(file.getvalue()), goals)

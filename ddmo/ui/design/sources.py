@@ -111,10 +111,14 @@ def _ask_table() -> None:
             hint = "Kriging, RBF and LS are smooth, and have gradients. Kriging also knows how sure it is."
             kind = st.segmented_control("Models", list(_FAMILIES), default=usual, required=True, help=hint)
             seconds = st.number_input("Seconds for each", 5, 3600, 15, width=180)
-        shell.muted(f"{counted(len(table.frame), 'row')}. Inputs: {listed(n for n in others if n not in exclude)}.")
+        shell.muted(
+            f"{counted(len(table.frame), 'row')}. Every other column is an input, apart from row numbers and ids."
+        )
         if st.button("Fit the models", type="primary", icon=":material/play_arrow:", disabled=not responses):
             keep_setup((kept or DesignSetup()).replace(responses=responses, exclude=exclude), table.kinds)
-            config = SearchConfig(target=responses[0], exclude=exclude, families=_FAMILIES[kind], time_budget=seconds)
+            config = SearchConfig(
+                target=responses[0], exclude=tuple(exclude), families=_FAMILIES[kind], time_budget=seconds
+            )
             start_searches(table, target_configs(table, responses, config.replace(task="regression", refit=True)))
 
 

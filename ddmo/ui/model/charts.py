@@ -6,6 +6,8 @@ import pandas as pd
 
 from ddmo.ui.theme import CHART_HEIGHT, MAX_MARKS, MUTED, PRIMARY, series_scale
 
+Layers = alt.LayerChart | alt.FacetChart
+
 _SHARE = alt.Scale(domain=[0, 1])
 _MOST_CONFUSED_CLASSES = 20
 
@@ -31,7 +33,7 @@ def _class_lines(curves: pd.DataFrame, x: str, x_title: str, y: str, y_title: st
     )
 
 
-def roc_chart(curves: pd.DataFrame) -> alt.LayerChart:
+def roc_chart(curves: pd.DataFrame) -> Layers:
     lines = _class_lines(curves, "false_positive_rate", "False positive rate", "recall", "Recall")
     return lines + _diagonal(0, 1, "false_positive_rate", "recall")
 
@@ -40,7 +42,7 @@ def precision_recall_chart(curves: pd.DataFrame) -> alt.Chart:
     return _class_lines(curves, "recall", "Recall", "precision", "Precision")
 
 
-def calibration_chart(bins: pd.DataFrame) -> alt.LayerChart:
+def calibration_chart(bins: pd.DataFrame) -> Layers:
     base = alt.Chart(bins, height=CHART_HEIGHT).encode(
         x=alt.X("predicted:Q", title="Predicted probability", scale=_SHARE),
         y=alt.Y("observed:Q", title="Observed share", scale=_SHARE),
@@ -52,7 +54,7 @@ def calibration_chart(bins: pd.DataFrame) -> alt.LayerChart:
     return base.mark_line(color=PRIMARY, strokeWidth=1.5) + dots + _diagonal(0, 1, "predicted", "observed")
 
 
-def confusion_chart(counts: pd.DataFrame) -> alt.LayerChart:
+def confusion_chart(counts: pd.DataFrame) -> Layers:
     """Of the commonest classes. A cell's shade is its share of the actual class."""
     totals = counts.sum(axis=1).to_numpy()
     kept = np.sort(np.argsort(-totals, kind="stable")[:_MOST_CONFUSED_CLASSES])
@@ -80,7 +82,10 @@ def _dots(residuals: pd.DataFrame) -> alt.Chart:
     if len(residuals) > MAX_MARKS // 2:
         worst = residuals["error"].abs().nlargest(50).index
         residuals = residuals.loc[residuals.sample(MAX_MARKS // 2, random_state=0).index.union(worst)]
-    tips = ["row:Q", *(alt.Tooltip(f"{name}:Q", format=".5~g") for name in ("actual", "predicted", "error"))]
+    tips = [
+        alt.Tooltip("row:Q"),
+        *(alt.Tooltip(f"{name}:Q", format=".5~g") for name in ("actual", "predicted", "error")),
+    ]
     dots = alt.Chart(residuals, height=CHART_HEIGHT).encode(tooltip=tips)
     return dots.mark_circle(color=PRIMARY, size=45 if len(residuals) < 200 else 18, opacity=0.6)
 
@@ -89,7 +94,7 @@ def amount_axis() -> alt.Axis:
     return alt.Axis(format=",.6~g", tickCount=6)
 
 
-def parity_chart(residuals: pd.DataFrame) -> alt.LayerChart:
+def parity_chart(residuals: pd.DataFrame) -> Layers:
     both = residuals[["actual", "predicted"]].to_numpy()
     scale = alt.Scale(domain=[float(both.min()), float(both.max())], zero=False, nice=True)
     dots = _dots(residuals).encode(
@@ -99,7 +104,7 @@ def parity_chart(residuals: pd.DataFrame) -> alt.LayerChart:
     return dots + _diagonal(both.min(), both.max(), "actual", "predicted")
 
 
-def residual_chart(residuals: pd.DataFrame) -> alt.LayerChart:
+def residual_chart(residuals: pd.DataFrame) -> Layers:
     dots = _dots(residuals).encode(
         x=alt.X("predicted:Q", title="Predicted", scale=alt.Scale(zero=False), axis=amount_axis()),
         y=alt.Y("error:Q", title="Predicted − actual", axis=amount_axis()),
@@ -107,7 +112,7 @@ def residual_chart(residuals: pd.DataFrame) -> alt.LayerChart:
     return dots + alt.Chart(pd.DataFrame({"error": [0]})).mark_rule(color=MUTED, strokeDash=[4, 4]).encode(y="error:Q")
 
 
-def coverage_chart(coverage: pd.DataFrame) -> alt.LayerChart:
+def coverage_chart(coverage: pd.DataFrame) -> Layers:
     scale, percent = alt.Scale(zero=False), alt.Axis(format="%", tickCount=6)
     tips = [alt.Tooltip(f"{name}:Q", format=".0%") for name in ("promised", "covered")]
     line = alt.Chart(coverage, height=CHART_HEIGHT).mark_line(color=PRIMARY, point=alt.OverlayMarkDef(color=PRIMARY))

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ddmo.ui.model.charts import amount_axis
+from ddmo.ui.model.charts import Layers, amount_axis
 from ddmo.ui.theme import ACCENT, BAND_OPACITY, CHART_HEIGHT, MUTED, PRIMARY, series_scale
 
 _MOST_BARS = 12
@@ -16,7 +16,7 @@ def _bars(table: pd.DataFrame, label: str) -> alt.Chart:
     return alt.Chart(table, height=alt.Step(28)).encode(y=alt.Y(f"{label}:N", sort=None, title=None, axis=axis))
 
 
-def importance_chart(table: pd.DataFrame, title: str) -> alt.LayerChart:
+def importance_chart(table: pd.DataFrame, title: str) -> Layers:
     shown = table.head(_MOST_BARS)
     base = _bars(
         shown.assign(low=shown["importance"] - shown["std"], high=shown["importance"] + shown["std"]), "column"
@@ -42,18 +42,18 @@ def curve_chart(
     y_title: str | None,
     domain: list[float] | None = None,
     height: int = CHART_HEIGHT,
-) -> alt.LayerChart:
+) -> Layers:
     """`prediction` by `value`, from `low` to `high` where those are known; a line for each `class` if there are any."""
     values = curve["value"].infer_objects()
     kind = {"M": "T", **dict.fromkeys("iuf", "Q")}.get(values.dtype.kind, "N")
     curve = curve.assign(value=values.astype(str) if kind == "N" else values)
-    looks: dict[str, Any] = {
+    looks: dict[str, dict[str, Any]] = {
         "Q": {"scale": alt.Scale(zero=False, nice=False), "axis": amount_axis()},
         "T": {},
         "N": {"sort": None, "axis": alt.Axis(labelAngle=0 if values.nunique() < 5 else -40)},
-    }[kind]
+    }
     scale = alt.Scale(zero=False, domain=domain or alt.Undefined, nice=True)
-    base = alt.Chart(curve, height=height).encode(x=alt.X(f"value:{kind}", title=x_title, **looks))
+    base = alt.Chart(curve, height=height).encode(x=alt.X(f"value:{kind}", title=x_title, **looks[kind]))
     tips = [alt.Tooltip(f"value:{kind}"), alt.Tooltip("prediction:Q", format=".5~g")]
     line = base.mark_circle(size=70, opacity=1) if kind == "N" else base.mark_line()
     line = line.encode(y=alt.Y("prediction:Q", title=y_title, scale=scale, axis=amount_axis()), tooltip=tips)

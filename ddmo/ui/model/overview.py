@@ -95,7 +95,7 @@ def show_model_file() -> None:
         if (rows := shell.upload(label, "explained_rows", read_cells, ReadOptions())) is not None:
             explaining.show_given_rows(model, rows, f"{file.file_id}_{st.session_state['explained_rows'].file_id}")
 
-    sections = {
+    sections: dict[str, Callable[[], object]] = {
         "Predict a file": partial(show_file_predictions, loaded, file.file_id),
         "Predict a form": partial(show_form, model, file.file_id, None),
         "What matters": explain,

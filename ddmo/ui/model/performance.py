@@ -45,7 +45,7 @@ def _choose_rows(opened: Opened) -> Diagnosis:
 
 def show_performance(opened: Opened) -> None:
     found = _choose_rows(opened)
-    drawn: dict[str, alt.Chart | alt.LayerChart]
+    drawn: dict[str, alt.Chart | charts.Layers]
     if found.residuals is not None:
         drawn = {
             "Predicted against actual": charts.parity_chart(found.residuals),
