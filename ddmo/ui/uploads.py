@@ -1,6 +1,7 @@
 """Tables from the browser, and from the folder that keeps them by digest."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -66,7 +67,7 @@ def upload(label: str, key: str, read: Callable[[bytes, ReadOptions, str], Read]
 
 def upload_table(label: str, key: str, options: ReadOptions | None = None, like: Table | None = None) -> Table | None:
     """An uploaded table, typed. For rows to predict on, use `upload` with `read_cells`."""
-    return upload(label, key, lambda *file: load_table(*file, like=like), options or ReadOptions())
+    return upload(label, key, partial(load_table, like=like), options or ReadOptions())
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
@@ -78,21 +79,24 @@ def kept_table(digest: str) -> Table | None:
     """The table of this digest, if this machine has it. It is shared between pages: do not change its frame."""
     folder = Location.of().tables
     file = next(folder.glob(f"{digest}.parquet"), None) if is_id(digest) else None
-    return file and _open_kept(digest, folder, file.stat().st_mtime_ns)
+    return _open_kept(digest, folder, file.stat().st_mtime_ns) if file else None
 
 
 def table_of(search: LoggedSearch, test: bool = False) -> Table | None:
     """A search's table, or its supplied test table. If this machine lacks it, asks for the file and returns None."""
     record = search.record
     digest = record.test_table_digest if test else record.table_digest
-    if digest is None or (table := kept_table(digest)) is not None:
-        return table if digest else None
-    if test and (like := table_of(search)) is None:
+    if digest is None:
+        return None
+    if (table := kept_table(digest)) is not None:
+        return table
+    like = table_of(search) if test else None
+    if test and like is None:
         return None
     what = "its test table" if test else f"the table {record.table_name!r}"
     notice(f"This view needs the rows of {what}, which the store does not hold; upload the file.")
     options = SearchConfig(**{name: record.config[name] for name in ("target", *ReadOptions.model_fields)})
-    table = upload_table("The search's table", f"table_{digest}", options, like if test else None)
+    table = upload_table("The search's table", f"table_{digest}", options, like)
     if table is not None and table.digest != digest:
         notice("That file holds other rows or columns than the search used; upload the same file.", "error")
     elif table is not None:

@@ -109,9 +109,10 @@ def test_bad_input_gets_a_sentence(open_page, shown, content, options, sentence)
 
 @pytest.mark.parametrize("digest", ["0" * 32, "../../mlflow.db"])
 def test_a_link_to_a_table_that_is_not_kept_asks_for_the_file(open_page, shown, digest):
-    app = open_page("Data", table=digest, table_name="parts")
+    app = open_page("Data", table=digest, table_name="parts", options='{"target": "a"}')
     assert "The table 'parts' is not on this machine; upload its file." in shown(app)
-    assert len(app.file_uploader) == 1
+    upload(app, "Upload a table", "parts.csv", value_table(40).to_csv(index=False).encode())
+    assert "Predict 'a' from 4 columns" in shown(app)
 
 
 def test_a_distribution_counts_every_filled_cell_of_every_kind():

@@ -59,12 +59,12 @@ def midway(class_search):
     record = class_search.record.model_copy(update={"id": "a" * 32, "finalists": [], "started_at": time.time()})
     journal = Journal(Location.of().home, record.id)
 
-    def log(state, reason=""):
+    def log(state, reason="", **ending):
         journal.add_record(record.model_copy(update={"state": "running"}))
         for trial in class_search.history[:5]:
             journal.add_trial(trial, None, None)
         journal.add_trial(Trial(family="knn", number=9, state="failed", error="It **broke**."), None, None)
-        journal.add_record(record.model_copy(update={"state": state, "stop_reason": reason}))
+        journal.add_record(record.model_copy(update={"state": state, "stop_reason": reason, **ending}))
         Delivery(open_store(), journal).catch_up()
 
     return journal, log
@@ -87,6 +87,16 @@ def test_a_failed_search_gives_its_causes(open_page, shown, midway):
         log("failed", "Every trial failed.")
     text = shown(open_page("Runs", view="Failures"))
     assert "Every trial failed." in text and "1 trial of knn: It **broke**." in text
+
+
+def test_a_blend_shows_its_weights(open_page, shown, midway, class_search):
+    journal, log = midway
+    blend = class_search.record.winner.model_copy(update={"name": "blend", "trial": None, "weights": {1: 0.3, 2: 0.7}})
+    with journal:
+        log("finished", finalists=[blend])
+    app = open_page("Runs", view="Blend")
+    assert "Winner blend" in shown(app)
+    assert app.dataframe[0].value[["Weight", "Family"]].values.tolist() == [[0.7, "lightgbm"], [0.3, "linear"]]
 
 
 def test_a_queued_job_shows_its_place_and_can_be_cancelled(open_page, shown):

@@ -28,6 +28,13 @@ def test_one_click_starts_the_default_search(open_page, submitted):
     assert submitted == [SearchConfig(target="y")]
 
 
+def test_a_double_click_starts_one_search(open_page, submitted, monkeypatch):
+    monkeypatch.setattr("ddmo.ui.search.launch.DOUBLE_CLICK_SECONDS", 1e9)
+    app = start(open_page("Search", **link(class_table(80), target="y"))).click().run()
+    start(app).click().run()
+    assert len(submitted) == 1
+
+
 def test_counting_trials_lifts_the_clock_until_it_is_set_again(open_page, submitted):
     app = open_page("Search", **link(class_table(80), target="y"))
     labelled(app.number_input, "Trials").set_value(7).run()
@@ -68,7 +75,7 @@ def test_the_space_is_edited_and_a_grid_shows_its_size(open_page, shown, submitt
     before = next(line for line in shown(app).splitlines() if line.startswith("The grid has"))
     app.number_input("knob_lightgbm_learning_rate_high").set_value(0.05).run()
     app.selectbox("knob_lightgbm_num_leaves_form").select("Fixed").run()
-    assert "The grid has" in shown(app) and before not in shown(app)
+    assert shown(app).count("The grid has") == 1 and before not in shown(app)
     start(app).click().run()
     edits = submitted[0].space["lightgbm"]
     assert edits["learning_rate"]["high"] == 0.05 and isinstance(edits["num_leaves"], int)

@@ -28,7 +28,7 @@ def admit(options: dict[str, Any]) -> dict[str, Any]:
     for name, value in options.items():
         if name not in SearchConfig.model_fields:
             raise ConfigError(unknown_name("option", name, SearchConfig.model_fields))
-        adapter: TypeAdapter = TypeAdapter(SearchConfig.model_fields[name].annotation)
+        adapter: TypeAdapter = TypeAdapter(SearchConfig.model_fields[name].annotation or Any)
         try:
             admitted[name] = adapter.dump_python(adapter.validate_python(value), mode="json")
         except ValidationError:

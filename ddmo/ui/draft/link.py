@@ -16,7 +16,7 @@ def _from_link(query: dict[str, str]) -> Draft:
             name: text if Draft.model_fields[name].annotation is str else json.loads(text)
             for name, text in query.items()
         }
-        draft = Draft(**fields)
+        draft = Draft.model_validate(fields)
     except ValueError:
         raise ConfigError("This link is cut short or damaged; copy it again, or start from a table.") from None
     return draft.model_copy(update={"options": admit(draft.options)})

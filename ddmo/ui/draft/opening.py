@@ -10,7 +10,7 @@ from ddmo.data import AmbiguousError, Table
 from ddmo.data.identifiers import find_identifiers
 from ddmo.data.samples import SAMPLES
 from ddmo.ui.draft.link import begin
-from ddmo.ui.draft.sources import keep_upload
+from ddmo.ui.draft.sources import is_uploaded, keep_upload
 from ddmo.ui.draft.state import Draft
 from ddmo.ui.navigation import go_to
 from ddmo.ui.text import errors_shown, muted, notice
@@ -33,9 +33,9 @@ def _open(draft: Draft) -> None:
     go_to("Data", **draft.query())
 
 
-def offer_file() -> None:
+def offer_file(options: dict[str, Any] | None = None) -> None:
     if file := take_file("Upload a table", "table_file", label_visibility="collapsed"):
-        _open(Draft(table=keep_upload(file.getvalue()), table_name=file.name))
+        _open(Draft(table=keep_upload(file.getvalue()), table_name=file.name, options=options or {}))
     muted(f"{FORMATS} One row per case, with a header. It stays on this machine.")
 
 
@@ -49,10 +49,10 @@ def offer_samples() -> None:
             muted(sample.description)
 
 
-def offer_tables() -> None:
+def offer_tables(options: dict[str, Any] | None = None) -> None:
     left, right = st.columns(2)
     with left, st.card("Start from a file", icon=":material/upload_file:"):
-        offer_file()
+        offer_file(options)
     with right, st.card("Or try a made-up sample", icon=":material/science:"):
         offer_samples()
 
@@ -84,7 +84,8 @@ def open_table(draft: Draft) -> Table | None:
     """The draft's table, with a target proposed. Until there is one, the page asks for it."""
     table = read_settled(draft.read, draft.change, draft.table) if draft.table else None
     if table is None:
-        offer_tables()
+        # A link's options wait for the file that this machine lacks.
+        offer_tables(None if is_uploaded(draft.table) else draft.options)
     elif "target" not in draft.options:
         draft.options["target"] = propose_target(table)
     return table

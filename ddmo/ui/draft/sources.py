@@ -30,11 +30,14 @@ def keep_upload(content: bytes) -> str:
     return digest
 
 
+def is_uploaded(digest: str) -> bool:
+    return is_id(digest) and (_folder() / digest).is_file()
+
+
 def read_source(digest: str, name: str, options: ReadOptions, like: Table | None = None) -> Table:
     """The table of an upload, or the one that an earlier search kept under this digest."""
-    file = _folder() / digest
-    if is_id(digest) and file.is_file():
-        return _read(file, name, options.model_dump_json(), like and like.digest, like)
+    if is_uploaded(digest):
+        return _read(_folder() / digest, name, options.model_dump_json(), like.digest if like else None, like)
     if (kept := kept_table(digest)) is None:
         raise DataError(f"The table {name!r} is not on this machine; upload its file.")
     kinds = like.kinds if like else options.kinds

@@ -48,7 +48,7 @@ class Draft(BaseModel):
     test_name: str = "test"
     #: Fields of SearchConfig. They need not agree with each other yet.
     options: dict[str, Any] = {}
-    test_reading: dict[str, str] = {}
+    test_reading: dict[str, Any] = {}
     #: Each surrogate's settings, and the id of the search that last fitted them.
     surrogates: dict[str, dict[str, bool | int | float | str]] = {}
     fit: str = ""
@@ -115,7 +115,7 @@ class Draft(BaseModel):
     def dataset(self) -> Dataset:
         """The split and the audit, as the search will make them."""
         table, test = self.read(), self.read_test()
-        return _prepare(table.digest, test and test.digest, self.only(*DATA_OPTIONS), table, test)
+        return _prepare(table.digest, test.digest if test else None, self.only(*DATA_OPTIONS), table, test)
 
 
 @st.cache_resource(max_entries=3, show_spinner="Checking the table")

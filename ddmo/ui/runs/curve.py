@@ -63,7 +63,7 @@ def curve_chart(points: pd.DataFrame, curve: pd.DataFrame, label: str) -> alt.La
             ],
         )
     )
-    return alt.layer(line, dots).properties(height=theme.CHART_HEIGHT)
+    return alt.LayerChart(layer=[line, dots], height=theme.CHART_HEIGHT)
 
 
 def show_curve(search: LoggedSearch) -> None:

@@ -1,5 +1,8 @@
 """Checking a draft as the engine will, and starting it."""
 
+import threading
+import time
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -11,7 +14,6 @@ from ddmo.engine.planning import make_plan
 from ddmo.errors import DdmoError
 from ddmo.jobs import submit
 from ddmo.search.plan import Plan
-from ddmo.search.strategies import STRATEGIES
 from ddmo.search.workers import core_count
 from ddmo.tracking.location import Location
 from ddmo.ui.draft.state import DATA_OPTIONS, Draft
@@ -22,6 +24,9 @@ from ddmo.ui.search.config_file import offer_config_file
 from ddmo.ui.search.space import edit_space
 from ddmo.ui.studies import offer_studies
 from ddmo.ui.text import errors_shown, muted, notice
+
+DOUBLE_CLICK_SECONDS = 3.0
+_starting = threading.Lock()
 
 
 def plan_for(draft: Draft, config: SearchConfig) -> tuple[Plan, list[Finding]]:
@@ -35,15 +40,20 @@ def plain_plan(draft: Draft) -> Plan:
 
 
 def start(draft: Draft, config: SearchConfig) -> str:
-    with st.spinner("Starting"):
-        return submit(draft.read(), config, draft.read_test())
+    """Queue the search, and return its id. A double click runs the page twice at once, but starts one search."""
+    last, request = st.session_state.setdefault("last_start", {}), (draft.table, draft.test, config)
+    table, test = draft.read(), draft.read_test()
+    with st.spinner("Starting"), _starting:
+        if last.get("request") != request or time.monotonic() > last["at"] + DOUBLE_CLICK_SECONDS:
+            last.update(id=submit(table, config, test), request=request, at=time.monotonic())
+    return last["id"]
 
 
 def show_search_form(draft: Draft, target: Target) -> None:
     with st.container(border=True):
         form.ask_essentials(draft, target)
         config = _offer_start(draft)
-    sections = {
+    sections: dict[str, Callable[[], object]] = {
         "Validation": partial(form.ask_validation, draft),
         "Trials": partial(form.ask_trials, draft),
         "Space": lambda: edit_space(draft, plain_plan(draft).space.problem),
@@ -60,7 +70,6 @@ def _offer_start(draft: Draft) -> SearchConfig | None:
     remarks = st.container()
     try:
         plan, findings = plan_for(draft, draft.config())
-        preview = STRATEGIES[plan.config.strategy](plan).preview()
     except DdmoError as error:
         plan = None
         with remarks:
@@ -71,8 +80,6 @@ def _offer_start(draft: Draft) -> SearchConfig | None:
             return None
         muted(f"Families: {', '.join(plan.space.families)}.")
     with remarks:
-        if preview:
-            notice(preview)
         show_draft_findings(findings, draft)
     if clicked:
         with errors_shown():

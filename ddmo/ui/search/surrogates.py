@@ -32,7 +32,7 @@ def surrogate_config(draft: Draft, families: list[str]) -> SearchConfig:
         **draft.only(*_SHARED),
         strategy="defaults",
         time_budget=None,
-        families=families,
+        families=tuple(families),
         space=space or None,
         name=draft.value("name") or "surrogates",
     )
