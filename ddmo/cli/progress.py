@@ -1,6 +1,7 @@
 """A search in the foreground: its progress and warnings on standard error, and an orderly end at Ctrl-C."""
 
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
@@ -53,6 +54,9 @@ class _Watcher:
         if not cancel(self._search_id, self._store):
             raise KeyboardInterrupt
         self._cancelled = True
+        # A signal may land in the middle of a write, so the answer comes from a thread.
+        answer = "Ending with the best model so far; press Ctrl-C again to break off."
+        threading.Thread(target=self._say_once, args=(answer,)).start()
 
     def show(self, progress: "Progress") -> None:
         record = progress.record
@@ -61,8 +65,6 @@ class _Watcher:
         for finding in record.findings:
             if finding.level == "warning":
                 self._say_once(f"Warning: {finding}", "yellow")
-        if self._cancelled:
-            self._say_once("Ending with the best model so far; press Ctrl-C again to break off.")
         done, line = _standing(progress)
         self.bar.update(self._task, description=literal(line), completed=done or 0, total=None if done is None else 1)
         if not self.console.is_interactive and progress.trials and progress.seconds >= self._next_line:
