@@ -9,7 +9,7 @@ import pandas as pd
 
 from ddmo.analysis.wording import format_score
 from ddmo.search.record import SearchRecord
-from ddmo.search.trial import Trial
+from ddmo.search.trial import Frozen
 
 AXES = {"trial": "Trials finished", "seconds": "Seconds", "resource": "Resource, in full trials"}
 #: Options that do not make a search another recipe.
@@ -31,7 +31,14 @@ class ScoreRange(NamedTuple):
     log: bool
 
 
-def resource_spent(trials: Sequence[Trial], folds: int) -> np.ndarray:
+class Effort(Frozen):
+    """The part of a trial that the resource axis needs. Thousands of whole trials would set off a slow collection."""
+
+    fraction: float
+    fold_scores: list[float | None]
+
+
+def resource_spent(trials: Sequence[Effort], folds: int) -> np.ndarray:
     """After each trial, in units of one trial with every fold at the full resource. A failure costs a fold."""
     return np.cumsum([trial.fraction * max(1, len(trial.fold_scores)) / folds for trial in trials])
 
@@ -90,6 +97,15 @@ def score_range(curves: pd.DataFrame, baselines: pd.DataFrame) -> ScoreRange:
         return ScoreRange(low / 1.5, high * 1.5, True)
     margin = 0.12 * (high - low) or 0.05 * abs(high) or 1
     return ScoreRange(low - margin, high + margin, False)
+
+
+def baseline_levels(baselines: pd.DataFrame, shown: ScoreRange) -> pd.DataFrame:
+    """The baselines in range. Where two are too close to label each, the lower one's `name` has both."""
+    levels = baselines[baselines["score"].between(shown.low, shown.high)].sort_values("score")
+    scale = np.log if shown.log else np.asarray
+    gaps = np.diff(scale(levels["score"].to_numpy()), prepend=-np.inf)
+    apart = gaps > 0.04 * (scale(shown.high) - scale(shown.low))
+    return levels.assign(name=levels.groupby(apart.cumsum())["name"].transform(", ".join).where(apart, ""))
 
 
 def describe_curves(curves: pd.DataFrame, baselines: pd.DataFrame) -> str:

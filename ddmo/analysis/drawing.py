@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ddmo.analysis.convergence import score_range
+from ddmo.analysis.convergence import baseline_levels, score_range
 
-LEFT, RIGHT, TOP, BOTTOM = 70, 500, 10, 260
+LEFT, RIGHT, TOP, BOTTOM = 70, 470, 10, 260
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ class Axis:
 
 
 def convergence_drawing(curves: pd.DataFrame, baselines: pd.DataFrame) -> dict[str, Any]:
-    low, high, log = score_range(curves, baselines)
+    low, high, log = shown = score_range(curves, baselines)
     x, y = Axis(0, float(curves["x"].max()), LEFT, RIGHT), Axis(low, high, BOTTOM, TOP, log)
     lines = []
     for name, curve in curves.groupby("name", sort=False):
         line, lower, upper = (_stairs(x(curve["x"]), y(curve[column])) for column in ("score", "low", "high"))
         lines.append({"name": name, "line": " ".join(line), "band": " ".join([*lower, *reversed(upper)])})
-    levels = [(name, float(y(score))) for name, score in baselines.itertuples(index=False) if low <= score <= high]
+    levels = [(name, float(y(score))) for name, score in baseline_levels(baselines, shown).itertuples(index=False)]
     return {"lines": lines, "levels": levels, "x_ticks": x.ticks(), "y_ticks": y.ticks()}
 
 

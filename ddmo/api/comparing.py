@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ddmo.analysis import knobs
-from ddmo.analysis.convergence import AXES, Curve, convergence_table, resource_spent
+from ddmo.analysis.convergence import AXES, Curve, convergence_table
 from ddmo.analysis.entries import Entry, group_entries, why_apart
 from ddmo.analysis.rankings import Weights, choose_ranking
 from ddmo.analysis.settings import settings_difference
@@ -119,7 +119,7 @@ def curves_of(searches: Sequence[LoggedSearch], by: str = "trial", bands: bool =
     for search in {each.run_id: each for each in searches}.values():
         points = search.curve
         if by == "resource":
-            spent = resource_spent(search.trials, search.record.folds)
+            spent = search.resource
             points = points[points["trial"] <= len(spent)]  # A running search's curve may be ahead of its trials.
             x = spent[points["trial"].to_numpy(int) - 1]
         else:

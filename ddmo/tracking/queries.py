@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 import pandas as pd
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
+from ddmo.analysis.convergence import Effort, resource_spent
 from ddmo.errors import StoreError
 from ddmo.search.journal import Journal
 from ddmo.search.record import FORMAT_VERSION, SearchRecord
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from mlflow.entities import Run
 
 ARCHIVED = "ddmo.archived"
+
+_EFFORTS = TypeAdapter(list[Effort])
 
 Part = TypeVar("Part")
 
@@ -126,11 +130,22 @@ class LoggedSearch:
         return list(self._kept(self._read_trials, _trial_lists))
 
     def _read_trials(self) -> list[Trial]:
+        return TRIAL_LIST.validate_json(self._trials_file())
+
+    @cached_property
+    def resource(self) -> np.ndarray:
+        """What had been spent as each trial finished, in full trials."""
+        return self._kept(self._read_resource, _small_parts)
+
+    def _read_resource(self) -> np.ndarray:
+        return resource_spent(_EFFORTS.validate_json(self._trials_file()), self.record.folds)
+
+    def _trials_file(self) -> bytes:
         if names.CURVE not in self.metrics or self.run.info.status == "RUNNING":  # Else the file is sure to be there.
             with self.store.guard():
                 if not any(each.path == names.TRIALS_FILE for each in self.store.client.list_artifacts(self.run_id)):
-                    return []
-        return TRIAL_LIST.validate_json(self.artifact(names.TRIALS_FILE))
+                    return b"[]"
+        return self.artifact(names.TRIALS_FILE)
 
     @cached_property
     def curve(self) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 import numpy as np
+import pandas as pd
 
-from ddmo.analysis.convergence import Curve, convergence_table, resource_spent
+from ddmo.analysis.convergence import Curve, ScoreRange, baseline_levels, convergence_table, resource_spent
 from tests.logged import made_record, made_trial
 
 
@@ -29,6 +30,12 @@ def test_long_curves_are_thinned_but_keep_their_ends():
     table = convergence_table([curve(str(n), steps, 1 / steps, strategy=n) for n in range(50)])
     assert len(table) <= 1000
     assert table.groupby("name")["x"].agg(["min", "max"]).drop_duplicates().to_numpy().tolist() == [[1, 2000]]
+
+
+def test_baselines_that_nearly_coincide_share_a_label():
+    baselines = pd.DataFrame({"name": ["dummy", "linear", "lightgbm"], "score": [1.0, 0.99, 0.5]})
+    assert baseline_levels(baselines, ScoreRange(0.4, 1.1, False))["name"].tolist() == ["lightgbm", "linear, dummy", ""]
+    assert baseline_levels(baselines, ScoreRange(0.01, 0.4, True)).empty
 
 
 def test_resource_counts_the_folds_run_and_the_share_of_the_rows():

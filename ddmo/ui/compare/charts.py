@@ -3,18 +3,18 @@
 import altair as alt
 import pandas as pd
 
-from ddmo.analysis.convergence import score_range
-from ddmo.ui.theme import BAD, BAND_OPACITY, CHART_HEIGHT, GOOD, MUTED, PRIMARY, SERIES
+from ddmo.analysis.convergence import baseline_levels, score_range
+from ddmo.ui.theme import BAD, BAND_OPACITY, CHART_HEIGHT, GOOD, MAX_MARKS, MUTED, PRIMARY, SERIES
 
 Layers = alt.LayerChart | alt.FacetChart
 
 _OTHERS = "the others"
-_VERDICTS = alt.Scale(domain=["better", "tie", "worse", "reference"], range=[GOOD, MUTED, BAD, PRIMARY])
+_VERDICTS = alt.Scale(domain=["better", "tie", "worse", "reference"], range=[GOOD, MAX_MARKS, MUTED, BAD, PRIMARY])
 
 
 def convergence_chart(curves: pd.DataFrame, baselines: pd.DataFrame, x_title: str, y_title: str) -> Layers:
     """The first lines get a colour each, and any beyond the palette share one grey."""
-    low, high, log = score_range(curves, baselines)
+    low, high, log = shown = score_range(curves, baselines)
     names = list(curves["name"].unique())
     coloured = names if len(names) <= len(SERIES) else names[:5]
     curves = curves.assign(legend=curves["name"].where(curves["name"].isin(coloured), _OTHERS))
@@ -31,7 +31,7 @@ def convergence_chart(curves: pd.DataFrame, baselines: pd.DataFrame, x_title: st
     tips = [alt.Tooltip("name:N", title="Search"), alt.Tooltip("x:Q", title=x_title, format=".4~g")]
     tips.append(alt.Tooltip("score:Q", title=y_title, format=".4g"))
     y = alt.Y("score:Q", scale=scale, title=y_title)
-    levels = alt.Chart(baselines[baselines["score"].between(low, high)]).encode(y=y)
+    levels = alt.Chart(baseline_levels(baselines, shown)).encode(y=y)
     layers = [
         levels.mark_rule(color=MUTED, strokeDash=[4, 4]),
         levels.mark_text(color=MUTED, align="left", x="width", dx=6).encode(text="name:N"),
@@ -69,7 +69,7 @@ def gap_chart(table: pd.DataFrame, x_title: str) -> Layers:
 def cost_chart(points: pd.DataFrame, x_title: str, y_title: str) -> Layers:
     """Each `name`'s `score` against its `cost`, coloured by its `verdict` and labelled with its `rank`."""
     dots = (
-        alt.Chart(points, height=CHART_HEIGHT + 60)
+        alt.Chart(points.head(MAX_MARKS // 2).iloc[::-1], height=CHART_HEIGHT + 60)
         .mark_circle(size=110, opacity=0.85)
         .encode(
             x=alt.X("cost:Q", title=x_title, scale=alt.Scale(type="log", nice=False, padding=20)),
