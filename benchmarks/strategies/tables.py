@@ -71,14 +71,14 @@ def _climb(trials: list[Trial]) -> list[tuple[float, float]]:
     return [(trial.finished_at - start, trial.score or 0.0) for trial in ranked(trials) if not trial.baseline]
 
 
-def random_on_adult(folder: Path, seed: int) -> tuple[float, float]:
+def random_on_adult(folder: Path) -> tuple[float, float]:
     """Random search's seconds and final score."""
-    result = _search(folder / "adult.csv", strategy="random", families=["lightgbm"], folds=3, n_trials=27, seed=seed)
+    result = _search(folder / "adult.csv", strategy="random", families=["lightgbm"], folds=3, n_trials=27)
     climb = _climb(result.history)
     return max(climb)[0], climb[0][1]
 
 
-def chase_on_adult(folder: Path, strategy: str, seed: int, seconds: float, score: float) -> str:
+def chase_on_adult(folder: Path, strategy: str, unit: str, seconds: float, score: float) -> str:
     """Run the strategy until it has random search's score, or has had half of its time."""
 
     def stop_when_settled(progress: Progress) -> None:
@@ -87,16 +87,17 @@ def chase_on_adult(folder: Path, strategy: str, seed: int, seconds: float, score
             raise KeyboardInterrupt
 
     # A time budget could change the folds, so a plateau that is never reached keeps the schedule going.
-    options = {"families": ["lightgbm"], "folds": 3, "time_budget": None, "plateau": 1000, "seed": seed}
+    options: dict[str, Any] = {"families": ["lightgbm"], "folds": 3, "time_budget": None, "plateau": 1000}
+    options["strategy_options"] = {"unit": unit}
     climb = _climb(_search(folder / "adult.csv", strategy=strategy, progress=stop_when_settled, **options).history)
     reached = min((at for at, own in climb if own >= score), default=None)
     best = f"{climb[0][1]:.5f}" if climb else "none"
-    return f"| `{strategy}` | {seed} | {best} | {'not in half the time' if reached is None else f'{reached:.1f} s'} |"
+    return f"| `{strategy}` | {unit} | {best} | {'not in half the time' if reached is None else f'{reached:.1f} s'} |"
 
 
-def adult(folder: Path, seed: int = 0) -> Iterator[str]:
-    yield "| Strategy | Seed | Best ROC AUC | Time to random's final score |\n|---|---|---|---|"
-    seconds, score = random_on_adult(folder, seed)
-    yield f"| `random` | {seed} | {score:.5f} | ran for {seconds:.1f} s |"
-    for strategy in ("halving", "hyperband"):
-        yield chase_on_adult(folder, strategy, seed, seconds, score)
+def adult(folder: Path) -> Iterator[str]:
+    yield "| Strategy | Unit | Best ROC AUC | Time to random's final score |\n|---|---|---|---|"
+    seconds, score = random_on_adult(folder)
+    yield f"| `random` | | {score:.5f} | ran for {seconds:.1f} s |"
+    for strategy, unit in (("halving", "rows"), ("hyperband", "rows"), ("halving", "trees")):
+        yield chase_on_adult(folder, strategy, unit, seconds, score)

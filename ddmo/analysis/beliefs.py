@@ -10,6 +10,7 @@ from scipy.stats import truncnorm
 
 from ddmo.analysis.reasoning import searched
 from ddmo.families import Knob
+from ddmo.metrics import METRICS
 from ddmo.search.record import SearchRecord
 from ddmo.search.strategies.surrogate import Encoding, LossModel, evidence
 from ddmo.search.strategies.tpe import TpeSettings
@@ -95,8 +96,10 @@ def gp_slice(record: SearchRecord, trials: list[Trial], chosen: Trial, name: str
     along = _along(knob)
     points = encoding([Proposal(family=chosen.family, params=chosen.params | {name: each}) for each in along])
     mean, std = model.predict(points)
-    ends = np.sort([sign * model.loss(mean + side * _BAND * std) for side in (-1, 1)], axis=0)
-    curve = {"value": [_shown(knob, each) for each in along], "mean": sign * model.loss(mean)}
+    # The model knows nothing of a metric's bounds, and would show an AUC above 1.
+    scores = np.sort([sign * model.loss(mean + side * _BAND * std) for side in (-1, 0, 1)], axis=0)
+    low, middle, high = scores if chosen.score is None else np.clip(scores, *METRICS[record.metric].bounds)
+    curve = {"value": [_shown(knob, each) for each in along], "mean": middle}
     rows = [
         (each.number, _shown(knob, each.params[name]), sign * each.loss if each.ranks else np.nan, each is chosen)
         for each in (*known, chosen)
@@ -104,6 +107,6 @@ def gp_slice(record: SearchRecord, trials: list[Trial], chosen: Trial, name: str
     ]
     return Slice(
         knob,
-        pd.DataFrame(curve | {"low": ends[0], "high": ends[1], "improvement": model.expected_improvement(points)}),
+        pd.DataFrame(curve | {"low": low, "high": high, "improvement": model.expected_improvement(points)}),
         pd.DataFrame(rows, columns=["trial", "value", "score", "next"]),
     )

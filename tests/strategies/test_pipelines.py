@@ -66,7 +66,7 @@ def test_only_trees_stack_where_some_rows_have_no_prediction():
 
 def test_a_stack_in_time_order_is_sound():
     table = value_table(900).assign(day=range(900))
-    options = {"families": ["linear", "random_forest", "extra_trees"], "time": "day", "folds": 3, "n_trials": 5}
+    options = {"families": ["linear", "hist_boosting", "extra_trees"], "time": "day", "folds": 3, "n_trials": 5}
     result = ddmo.run(table, "y", strategy="stack", **options)
     stacked = [trial for trial in result.history if trial.inputs]
     assert len(stacked) == 2 and all(trial.score < table.y.std() / 2 for trial in stacked)

@@ -34,7 +34,7 @@ def test_the_parzen_ratio_peaks_at_the_optimum():
 def test_the_slice_is_of_the_model_that_chose_the_trial():
     search = search_of("gp", 14)
     chosen = next(each for each in reversed(beliefs.guided(search.trials)) if each.family == "bowl")
-    found = beliefs.gp_slice(search.record, search.trials, chosen, "depth", sign=-1)
+    found = beliefs.gp_slice(search.record, search.trials, chosen, "depth", sign=1)
     curve = found.curve.set_index("value")
     assert curve.improvement[chosen.params["depth"]] == pytest.approx(chosen.notes["improvement"], rel=1e-4, abs=1e-9)
     assert (curve.low <= curve["mean"]).all() and (curve["mean"] <= curve.high).all()

@@ -33,7 +33,7 @@ def test_the_grid_is_whole_shuffled_and_announced():
 
 def test_too_large_a_grid_is_refused():
     with pytest.raises(ConfigError, match="over 100,000 points"):
-        formula_plan("grid", MIXED, strategy_options={"points": 200})
+        STRATEGIES["grid"](formula_plan("grid", MIXED, strategy_options={"points": 200}))
 
 
 @pytest.mark.parametrize("options", [{}, {"n_trials": 49, "workers": 3}])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from ddmo.config import Options, SearchConfig
+from ddmo.config import Options
 from ddmo.errors import ConfigError
 from ddmo.families import Knob
 from ddmo.search.plan import Plan
@@ -43,11 +43,6 @@ class Grid(Strategy):
     summary = "Tries every combination of a few values per knob, in shuffled order."
     Settings = GridSettings
     finite = True
-
-    @classmethod
-    def shape_space(cls, config: SearchConfig, space: Space) -> Space:
-        _grid(space, GridSettings(**config.strategy_options).points)  # Too large a grid is refused before the start.
-        return space
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)

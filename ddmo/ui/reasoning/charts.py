@@ -7,7 +7,7 @@ import pandas as pd
 
 from ddmo.ui.theme import ACCENT, CHART_HEIGHT, GOOD, MUTED, PRIMARY, series_scale
 
-LEGEND = alt.Legend(title=None, orient="top")
+_LEGEND = alt.Legend(title=None, orient="top", symbolOpacity=1, labelLimit=300)
 
 
 def score_y(label: str, field: str = "score") -> alt.Y:
@@ -15,7 +15,7 @@ def score_y(label: str, field: str = "score") -> alt.Y:
 
 
 def colours(field: str, palette: dict[str, str]) -> alt.Color:
-    return alt.Color(f"{field}:N", scale=alt.Scale(domain=list(palette), range=list(palette.values())), legend=LEGEND)
+    return alt.Color(f"{field}:N", scale=alt.Scale(domain=list(palette), range=list(palette.values())), legend=_LEGEND)
 
 
 def _tooltip(label: str, *more: str) -> list[Any]:
@@ -27,10 +27,10 @@ def family_chart(shares: pd.DataFrame, label: str) -> Any:
         ["family", "trials", "best"], ["Trials", "Time"], "of", "part"
     )
     return (
-        alt.Chart(long, height=110 + 34 * len(shares))
+        alt.Chart(long, height=150 + 40 * len(shares))
         .mark_bar()
         .encode(
-            alt.X("part:Q", title="Share", axis=alt.Axis(format="%")),
+            alt.X("part:Q", title="Share", axis=alt.Axis(format="%", tickCount=10)),
             alt.Y("family:N", title=None, sort=None),
             colours("of", {"Trials": PRIMARY, "Time": MUTED}),
             yOffset=alt.YOffset("of:N", sort=None),
@@ -46,7 +46,7 @@ def bracket_chart(bracket: pd.DataFrame, title: str, units: str, label: str) -> 
     lines = base.mark_line(color=PRIMARY, opacity=0.45, strokeWidth=1.5).encode(detail="configuration:N")
     fates = colours("fate", {"stopped": MUTED, "promoted": PRIMARY, "finished": ACCENT})
     points = base.mark_circle(size=70, opacity=0.85).encode(fates, tooltip=_tooltip(label, "fate:N"))
-    return (lines + points).properties(title=title, height=CHART_HEIGHT + 40)
+    return (lines + points).properties(title=title, height=CHART_HEIGHT + 100)
 
 
 def pruning_chart(paths: pd.DataFrame, median: pd.DataFrame, label: str) -> Any:
@@ -88,12 +88,12 @@ def layer_chart(layers: pd.DataFrame, label: str) -> Any:
     palette = {"first layer": MUTED, "first layer, feeds the second": PRIMARY, "second layer": ACCENT}
     roles = [list(palette)[2 if layer == 2 else feeds] for layer, feeds in zip(layers.layer, layers.feeds, strict=True)]
     return (
-        alt.Chart(layers.assign(role=roles), height=120 + 30 * layers.family.nunique())
+        alt.Chart(layers.assign(role=roles), height=160 + 34 * layers.family.nunique())
         .mark_circle(opacity=0.8)
         .encode(
-            alt.X("score:Q", title=label, scale=alt.Scale(zero=False)),
+            alt.X("score:Q", title=label, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=8)),
             alt.Y("family:N", title=None, sort=None),
-            colours("role", palette).legend(title=None, orient="top", labelLimit=300),
+            colours("role", palette),
             alt.Size("weight:Q", scale=alt.Scale(range=[60, 500]), legend=None),
             tooltip=[*_tooltip(label), alt.Tooltip("weight:Q", format=".0%")],
         )

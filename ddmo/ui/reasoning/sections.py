@@ -109,13 +109,17 @@ class Views:
         turns = frame.turn.unique().tolist()
         if len(turns) > _BRACKETS_AT_ONCE:
             starts = turns[::_BRACKETS_AT_ONCE]
-            start = st.selectbox("From bracket", starts, format_func=lambda turn: str(turn + 1), key=self.key("turn"))
+            start = st.selectbox(
+                "Start at number", starts, format_func=lambda turn: str(turn + 1), key=self.key("turn")
+            )
             turns = [turn for turn in turns if turn >= start][:_BRACKETS_AT_ONCE]
         columns = st.columns(min(2, len(turns)))
         for at, turn in enumerate(turns):
             own = frame[frame.turn == turn]
             rungs = own.groupby("resource").size()
-            title = f"Bracket {turn + 1}: " + " → ".join(f"{count}×{units:.4g}" for units, count in rungs.items())
+            title = f"{turn + 1}. Bracket {own.bracket.iloc[0]}: " + " → ".join(
+                f"{count}×{units:.4g}" for units, count in rungs.items()
+            )
             chart = charts.bracket_chart(own.tail(MAX_MARKS // 2), title, f"Units of {unit}", self.label)
             columns[at % 2].altair_chart(chart, width="stretch")
 
