@@ -65,7 +65,8 @@ class LoggedStudy:
 def log_study(store: Store, study: Study) -> LoggedStudy:
     tags = {names.ID: study.id, names.FORMAT: str(study.format_version), names.METRIC: study.metric}
     with store.guard():
-        run_id = store.client.create_run(store.experiment_id(study.experiment), None, tags, study.name).info.run_id
+        experiment_id = store.experiment_id(study.experiment)
+        run_id = store.client.create_run(experiment_id, None, tags, study.name).info.run_id
         store.write_artifact(run_id, _FILE, study.model_dump_json(indent=1).encode())
         store.client.set_tag(run_id, names.KIND, _KIND)  # Last, so that no reader finds it without its file.
         store.client.set_terminated(run_id)

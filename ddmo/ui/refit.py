@@ -38,6 +38,8 @@ def _offer_start(search: LoggedSearch) -> None:
         return
     share = location.remote and st.checkbox("Let models that hold feature rows reach the remote store")
     table, config = plan_refit(search, table, share_data=share)
+    inputs = [name for name in table.kinds if name not in (config.target, *config.keep)]
+    config = config.replace(exclude=st.multiselect("Columns to leave out", inputs, list(config.exclude)))
     findings = prepare_search(table, config, None, search.id, location).findings
     for finding in sorted(findings, key=lambda finding: finding.level != "warning"):
         if finding.level == "warning" or finding.code in REFIT_FINDINGS:

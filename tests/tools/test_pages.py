@@ -5,6 +5,7 @@ import pytest
 from ddmo.tracking.store import open_store
 from ddmo.tracking.studies import list_studies
 from tests.tables import value_table
+from tests.ui.drafts import link
 
 
 @pytest.fixture
@@ -33,9 +34,9 @@ def test_compare_draws_a_race_and_a_nested_score(open_page, shown, race, nested,
     assert nested.summary()[0] in shown(open_page("Compare", study_store, view="Studies", study=nested.run_id))
 
 
-def test_search_queues_a_race_that_compare_can_open_before_it_has_run(open_page, shown, submitted):
-    app = open_page("Search", settings="Studies")
-    app.file_uploader[0].upload("table.csv", value_table(80).to_csv(index=False).encode()).run()
+def test_search_queues_a_race_that_compare_can_open_before_it_has_run(open_page, shown, submitted, monkeypatch):
+    monkeypatch.setattr("ddmo.jobs.warm_up", lambda: None)
+    app = open_page("Search", settings="Studies", **link(value_table(80), target="y"))
     app.number_input(key="race_seeds").set_value(2)
     assert "is queued" in shown(click(app, "Start the race"))
     budgets = [(config.strategy, config.seed, config.n_trials, config.time_budget) for config, _ in submitted]

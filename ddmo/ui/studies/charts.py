@@ -23,10 +23,14 @@ def race_chart(curves: pd.DataFrame, lines: pd.DataFrame, x_title: str, y_title:
     )
     tooltip = ["strategy:N", alt.Tooltip("x:Q", title=x_title, format=".3~g"), alt.Tooltip("mean:Q", format=".4g")]
     mean = base.mark_line(interpolate="step-after", clip=True).encode(y="mean:Q", tooltip=tooltip)
+    # A strategy that reaches the full resource only at its end has no line to draw.
+    ends = base.transform_filter(alt.datum.x == float(curves["x"].max())).mark_circle(size=70, opacity=1)
+    ends = ends.encode(y="mean:Q", tooltip=tooltip)
     references = alt.Chart(lines[lines["score"].between(low - margin, high + margin)]).encode(y="score:Q")
     rules = references.mark_rule(color=theme.MUTED, strokeDash=[4, 4])
-    names = references.mark_text(color=theme.MUTED, align="left", dx=4, dy=-7).encode(x=alt.value(0), text="name:N")
-    return (band + mean + rules + names).properties(height=theme.CHART_HEIGHT + 60)
+    names = references.mark_text(color=theme.MUTED, align="right", dx=-10, dy=-7)
+    names = names.encode(x=alt.value("width"), text="name:N")
+    return (band + mean + ends + rules + names).properties(height=theme.CHART_HEIGHT + 60)
 
 
 def nested_chart(scores: pd.DataFrame, title: str) -> alt.LayerChart:
