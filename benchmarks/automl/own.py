@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import ddmo
+from benchmarks.automl import peers
 
 
 def _search(train: Any, target: str, task: str, metric: str, budget: float, store: str) -> tuple[Any, float]:
@@ -19,9 +20,9 @@ def _search(train: Any, target: str, task: str, metric: str, budget: float, stor
     return result, time.perf_counter() - started
 
 
-def _describe(case: Any, result: Any, seconds: float) -> dict[str, Any]:
+def _describe(case: Any, result: Any, seconds: float, bulk: bool = False) -> dict[str, Any]:
     model = result.model
-    return case.measure(model.predict if case.task == "regression" else model.predict_proba) | {
+    return case.measure(model.predict if case.task == "regression" else model.predict_proba, bulk) | {
         "seconds": seconds,
         "cv_loss": 1 - result.cv_score if case.metric == "roc_auc" else result.cv_score,
         "trials": len(result.history),
@@ -42,7 +43,8 @@ def measure_warm(table: Path, split: int, budget: float, store: str) -> dict[str
 
     _warm_up(store)
     case = load_case(table, split)
-    return _describe(case, *_search(case.train, case.target, case.task, case.metric, budget, store))
+    searched = _search(case.train, case.target, case.task, case.metric, budget, store)
+    return _describe(case, *searched, bulk=budget == peers.SECONDS)
 
 
 def measure_cold(table: str, split: int, budget: float) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def measure(tool: str, table: Path, split: int, seconds: float) -> dict[str, Any
         started = time.perf_counter()
         predict, models = PEERS[tool](case, seconds, folder)
         took = time.perf_counter() - started
-        scored = case.measure(predict)
+        scored = case.measure(predict, bulk=tool == "autogluon_best")
     return {"seconds": took, "models": models} | scored
 
 

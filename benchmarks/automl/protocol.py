@@ -11,6 +11,7 @@ from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
 from sklearn.model_selection import train_test_split
 
 MOST_CLASSES = 20
+BULK_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,15 @@ class Case:
             return float(1 - roc_auc_score(codes, predicted[:, 1]))
         return float(log_loss(codes, predicted, labels=range(len(classes))))
 
-    def measure(self, predict: Callable[[pd.DataFrame], np.ndarray]) -> dict[str, float]:
-        """The test loss, and the seconds to predict one row and the whole test table."""
+    def measure(self, predict: Callable[[pd.DataFrame], np.ndarray], bulk: bool) -> dict[str, float]:
+        """The test loss, and the seconds to predict one row and, with `bulk`, many drawn from the test rows."""
         features = self.test_features
-        started = timeit.default_timer()
-        predicted = predict(features)
-        batch_seconds = timeit.default_timer() - started
-        row_seconds = float(np.median(timeit.repeat(lambda: predict(features.iloc[:1]), number=1, repeat=5)))
-        return {"loss": self.loss(predicted), "row_seconds": row_seconds, "batch_seconds": batch_seconds}
+        measured = {"loss": self.loss(predict(features))}
+        measured["row_seconds"] = float(np.median(timeit.repeat(lambda: predict(features[:1]), number=1, repeat=5)))
+        if bulk:
+            many = features.sample(BULK_ROWS, replace=True, random_state=0, ignore_index=True)
+            measured["bulk_seconds"] = timeit.timeit(lambda: predict(many), number=1)
+        return measured
 
 
 def load_case(path: Path, split: int) -> Case:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.automl.peers import ENVIRONMENTS
+from benchmarks.automl.protocol import BULK_ROWS
 
 
 def _geometric_mean(ratios: pd.Series) -> float:
@@ -29,6 +30,8 @@ def report(results: list[dict[str, Any]]) -> str:
             "Mean and longest": f"{rows.seconds.mean():.1f} s, {rows.seconds.max():.1f} s",
         }
         line["One row"] = f"{1000 * _geometric_mean(rows.row_seconds):.1f} ms"
+        if "bulk_seconds" in rows and rows.bulk_seconds.notna().any():
+            line[f"{BULK_ROWS:,} rows"] = f"{_geometric_mean(rows.bulk_seconds):.2f} s"
         if tool not in ENVIRONMENTS:
             line["CV loss / test loss"] = f"{_geometric_mean(rows.cv_loss / rows.loss):.3f}"
             for name, peer in peers.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,8 @@ def formula_plan(strategy: str, families: list[Family], rows: int = 4000, worker
     space = STRATEGIES[strategy].shape_space(config, space)
     halves = np.arange(2 * rows).reshape(2, -1)
     folds = [Fold(*halves), Fold(*halves[::-1])]
-    no_table: Any = None
-    return Plan(config, no_table, space, space.families, folds, METRICS["rmse"], METRICS["rmse"], workers, 1)
+    zeros: Any = SimpleNamespace(y=np.zeros(2 * rows), target=SimpleNamespace(classes=(), positive=None))
+    return Plan(config, zeros, space, space.families, folds, METRICS["rmse"], METRICS["rmse"], workers, 1)
 
 
 def finished(number: int, proposal: Proposal, loss: float | None) -> Trial:
@@ -65,11 +66,16 @@ def simulate(
     trials: list[Trial] = []
     pending: dict[int, Proposal] = {}
     reason = None
+
+    def out_of_fold(number: int) -> np.ndarray:
+        """Errors of the trial's own, as large as its loss, about a target of zeros."""
+        return trials[number].loss * np.random.default_rng(number).normal(size=len(plan.scored_rows))
+
     while pending or reason is None:
         if reason is None and len(pending) < plan.workers:
             number = len(trials) + len(pending)
             left = None if limit is None else limit - sum(each.counts for each in (*trials, *pending.values()))
-            history = History(number, list(trials), dict(pending), seen, left, None, lambda _: np.empty(0))
+            history = History(number, list(trials), dict(pending), seen, left, None, out_of_fold)
             answer = (kind(plan) if forgetful else strategy).ask(history)
             if isinstance(answer, Stop):
                 reason = answer.reason

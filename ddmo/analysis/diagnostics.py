@@ -16,6 +16,7 @@ Rows = Literal["test", "out-of-fold"]
 
 _CURVE_POINTS = 200
 _MOST_CURVES = 8
+_BINS, _LEAST_BIN_ROWS = 10, 15
 _TOP_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _COVERAGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -55,12 +56,19 @@ def _shown_classes(outcome: Outcome) -> list[int]:
     return sorted(np.argsort(-np.bincount(outcome.actual), kind="stable")[:_MOST_CURVES].tolist())
 
 
-def calibration(outcome: Outcome, bins: int = 10) -> pd.DataFrame:
+def calibration(outcome: Outcome) -> pd.DataFrame:
     """The `observed` share by `predicted` probability: of the positive class, or else of the likeliest one."""
     index = outcome.predicted.argmax(axis=1) if outcome.positive is None else outcome.positive
     predicted = outcome.predicted[np.arange(len(outcome.actual)), index].astype(float)
     frame = pd.DataFrame({"predicted": predicted, "observed": outcome.actual == index})
-    groups = frame.groupby(np.minimum(predicted * bins, bins - 1).astype(int))
+    bins = np.minimum(predicted * _BINS, _BINS - 1).astype(int)
+    # A bin of a few rows shows only chance, so it joins those that follow.
+    joined, first, held = np.zeros(_BINS, int), 0, 0
+    for at, count in enumerate(np.bincount(bins, minlength=_BINS)):
+        if held >= _LEAST_BIN_ROWS:
+            first, held = at, 0
+        joined[at], held = first, held + count
+    groups = frame.groupby(joined[bins])
     return groups.mean().assign(rows=groups.size()).reset_index(drop=True)
 
 

@@ -1,6 +1,7 @@
 """One search from start to end: read, split, audit, search, finish, score the test set."""
 
 import contextlib
+import errno
 import logging
 import uuid
 from collections.abc import Callable
@@ -17,9 +18,10 @@ from ddmo.engine.lineage import prepare_search
 from ddmo.engine.opening import opening_record
 from ddmo.engine.planning import baselines, make_plan
 from ddmo.engine.result import Progress, Result
+from ddmo.engine.resuming import Past
 from ddmo.engine.warm_start import choose_warm_starts, opening
 from ddmo.engine.what_ifs import answer_what_ifs
-from ddmo.errors import DdmoError
+from ddmo.errors import DdmoError, StoreError
 from ddmo.search.archive import Archive
 from ddmo.search.journal import Journal
 from ddmo.search.loop import CANCELLED, Loop
@@ -31,10 +33,13 @@ from ddmo.search.workers import Executor, open_executor
 from ddmo.search.workers.child import describe
 from ddmo.tracking import names
 from ddmo.tracking.location import Location
+from ddmo.tracking.reach import check_reachable
+from ddmo.tracking.receipt import Receipt
 from ddmo.tracking.recorder import Recorder
 
 _PROGRESS_SECONDS = 0.1
 _WHAT_IF_SHARE = 0.4
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 logger = logging.getLogger("ddmo")
 
@@ -51,41 +56,64 @@ class Search:
     clock: Clock = field(default_factory=Clock)
     #: The id of the search whose recipe this one reuses.
     origin: str | None = None
+    #: Who asked for it, where that is not the account that runs it.
+    author: str | None = None
 
     def run(self) -> Result:
         check_config(self.config)
         check_openmp()
         self.location = Location.of(self.config.store)
+        check_reachable(self.location)
+        journal = Journal(self.location.home, self.id)
+        self.past = Past.of(journal)
         with contextlib.closing(open_executor(self.config)) as executor:
             table = load_table(self.data, self.config)
             test = None if self.test is None else load_table(self.test, self.config, like=table)
-            earlier = Journal(self.location.home, self.id).record()
-            origin = self.origin if earlier is None else earlier.origin
-            dataset = prepare_search(table, self.config, test, origin, self.location)
-            plan, findings = make_plan(self.config, dataset, executor.slots, self.location.remote)
-            executor.share(Workload(dataset.X, dataset.y, plan.space.problem))
-            with Journal(self.location.home, self.id) as journal, ThreadPoolExecutor(1) as background:
-                for each in filter(None, (table, test)):
-                    background.submit(keep_table, each, self.location.tables)
-                self.record = self._open_record(plan, journal, table, test, findings)
-                return self._run_recorded(plan, journal, executor, table)
+            plan, findings = self._plan(table, test, executor.slots)
+            executor.share(Workload(plan.dataset.X, plan.dataset.y, plan.space.problem))
+            try:
+                with journal, ThreadPoolExecutor(1) as background:
+                    for each in filter(None, (table, test)):
+                        background.submit(keep_table, each, self.location.tables)
+                    self.record = self._open_record(plan, journal, table, test, findings)
+                    return self._run_recorded(plan, journal, executor, table)
+            except OSError as error:
+                raise self._worded(error) from error
+            finally:
+                if self.past is None and Receipt(journal).read() is None and not journal.in_use:
+                    journal.discard()  # It never reached the store, so nothing refers to it.
+
+    def _worded(self, error: BaseException) -> BaseException:
+        if not isinstance(error, OSError) or error.errno not in _DISK_FAULTS:
+            return error
+        fix = "make room there or allow it, then resume the search or start it again"
+        return StoreError(f"The folder {self.location.home} cannot be written ({error.strerror}); {fix}.")
+
+    def _plan(self, table: Table, test: Table | None, slots: int) -> tuple[Plan, list[Finding]]:
+        if self.past is None:
+            dataset = prepare_search(table, self.config, test, self.origin, self.location)
+            return make_plan(self.config, dataset, slots, self.location.remote)
+        self.past.check_tables(table, test)
+        self.clock = Clock(self.clock.origin - self.past.seconds)
+        dataset = prepare_search(table, self.config, test, self.past.first.origin, self.location)
+        return self.past.plan(self.config, dataset, self.location.remote), []
 
     def _open_record(
         self, plan: Plan, journal: Journal, table: Table, test: Table | None, findings: list[Finding]
     ) -> SearchRecord:
-        record = opening_record(self.id, plan, table, test, findings, self.clock, self.location)
-        if (earlier := journal.record()) is None:
-            carried: dict[str, Any] = {"origin": self.origin}
+        if self.past is not None:
+            record = self.past.reopened(self.config)
         else:
-            carried = {name: getattr(earlier, name) for name in ("name", "author", "started_at", "origin", "own_looks")}
-        if self.config.warm_start and earlier is None:
-            starts, finding = choose_warm_starts(plan, record, test or table, self.location)
-            carried |= {"warm_starts": starts, "findings": [*record.findings, finding]}
-        elif earlier is not None:
-            said = [finding for finding in earlier.findings if finding.code == "warm-start"]
-            carried |= {"warm_starts": earlier.warm_starts, "findings": [*record.findings, *said]}
-        record = record.model_copy(update=carried)
+            record = opening_record(self.id, plan, table, test, findings, self.clock, self.location)
+            own: dict[str, Any] = {"origin": self.origin, "author": self.author or self.location.user or record.author}
+            if self.config.warm_start:
+                starts, finding = choose_warm_starts(plan, record, test or table, self.location)
+                own |= {"warm_starts": starts, "findings": [*record.findings, finding]}
+            record = record.model_copy(update=own)
+        Receipt(journal).owe(self.location)
         journal.add_record(record)
+        if self.past is None:
+            journal.note_sources(data=self.data, test=self.test)
         journal.add_artifact(names.CONFIG_FILE, SearchConfig(**record.config).to_yaml().encode())
         return record
 
@@ -101,17 +129,19 @@ class Search:
             self.record, model = close_search(self.record, self.archive, executor, budget, table)
             executor.close()
         except BaseException as error:
-            self._end("failed", str(error) if isinstance(error, DdmoError) else f"It broke off: {describe(error)}.")
+            known = self._worded(error)
+            with contextlib.suppress(OSError):  # The first fault is the one to report.
+                self._end("failed", str(known) if isinstance(known, DdmoError) else f"It broke off: {describe(known)}.")
             raise
         self._end("cancelled" if reason == CANCELLED else "finished", reason)
         self.recorder.raise_if_never_reached()
         if self.recorder.error is not None:
-            action = "The record waits in the local journal; `ddmo resume` delivers it."
+            action = "The record waits in this folder; `ddmo runs` or the app delivers it once the store is back."
             self.record.findings.append(Finding("undelivered", "warning", (), str(self.recorder.error), action))
         return Result(str(self.recorder.run_id), model, self.record, list(self.archive.trials.values()))
 
     def _audit(self, plan: Plan, journal: Journal, executor: Executor, budget: Budget) -> None:
-        if plan.dataset.what_ifs:
+        if plan.dataset.what_ifs and not (self.past and self.past.has_begun):
             audited = answer_what_ifs(plan, executor, _WHAT_IF_SHARE * budget.left(), journal.cancelled)
             findings = [*audited, *self.record.findings[len(audited) :]]
             self.record = self.record.model_copy(update={"findings": findings})
@@ -129,7 +159,7 @@ class Search:
 
     def _end(self, state: str, reason: str) -> None:
         self.recorder.wait_until_reached()
-        ending = {"state": state, "stop_reason": reason, "seconds": self.clock()}
+        ending = {"state": state, "stop_reason": self.location.redact(reason), "seconds": self.clock()}
         self.record = self.record.model_copy(update=ending | {"earlier_looks": self.recorder.earlier_looks})
         try:
             self.archive.journal.add_record(self.record)

@@ -56,6 +56,8 @@ class Family(ABC):
     holds_rows = False
     #: Its models are known to open from a file again. Any other's are checked trial by trial.
     vetted = True
+    #: Its estimator settles for what it has when a fold's seconds are up.
+    anytime = False
     #: The knob that counts trees, for strategies that ration them.
     trees_knob: str | None = None
 
@@ -76,6 +78,10 @@ class Family(ABC):
 
     def starts(self, problem: Problem) -> list[Start]:
         return [Start(50, {})]
+
+    def intensified(self, params: Params, problem: Problem) -> Params:
+        """A dearer and probably better version of settings that have proved useful; or the same, if there is none."""
+        return params
 
     def settled(self, params: Params, fitted: list[Any]) -> Params:
         """Settings for a refit with no held-out rows, given the final estimators of the folds."""

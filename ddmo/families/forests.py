@@ -28,7 +28,7 @@ class RandomForest(Family):
         return pipeline(TreeFeatures(**problem.layout), model)
 
     def cost(self, params: Params, problem: Problem) -> float:
-        columns = 3 + params["max_features"] * problem.width
+        columns = 3 + params["max_features"] * problem.width**0.8
         per_tree = (9e-9 if self.extra else 3e-8) * problem.rows * math.log2(problem.rows + 1) * columns
         return 0.005 + params["n_estimators"] * (5e-4 + per_tree)
 
@@ -42,4 +42,4 @@ class ExtraTrees(RandomForest):
     extra = True
 
     def starts(self, problem: Problem) -> list[Start]:
-        return [Start(9, {})]
+        return [Start(3.5, {})]

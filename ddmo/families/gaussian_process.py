@@ -16,6 +16,7 @@ class GaussianProcess(Family):
         return {
             "kernel": choice("exponential", "matern32", "matern52"),
             "learn_rows": whole(350, 200, min(1200, problem.rows), log=True),
+            "spread": real(0.35, 0.15, 1.5, log=True),
             "noise_factor": real(1.0, 0.2, 3, log=True),
             "tame": choice(True, False),
         }
@@ -32,8 +33,8 @@ class GaussianProcess(Family):
 
     def cost(self, params: Params, problem: Problem) -> float:
         sample, width = min(params["learn_rows"], problem.rows), min(problem.width, _MOST_COLUMNS)
-        learning = 12 * sample**2 * (2e-8 + 2e-11 * sample + 2e-10 * width * problem.outputs)
-        return 0.01 + learning + problem.rows**2 * (5e-9 + 4e-12 * problem.rows) + 2e-7 * problem.rows * problem.width
+        learning = 6 * sample**2 * (2e-8 + 2e-11 * sample + 2e-10 * width * problem.outputs)
+        return 0.01 + learning + problem.rows**2 * (4e-9 + 3e-12 * problem.rows) + 2e-7 * problem.rows * problem.width
 
     def refusal(self, problem: Problem) -> str | None:
         if problem.n_classes > 50:
@@ -41,4 +42,8 @@ class GaussianProcess(Family):
         return f"it takes at most {_MOST_ROWS:,} rows" if problem.rows > _MOST_ROWS else None
 
     def starts(self, problem: Problem) -> list[Start]:
-        return [Start(2, {}), Start(7, {"kernel": "matern52"})]
+        smooth = {"kernel": "matern32", "spread": 0.7, "learn_rows": min(600, problem.rows)}
+        return [Start(2, {}), Start(7, smooth), Start(13, smooth | {"kernel": "matern52", "tame": False})]
+
+    def intensified(self, params: Params, problem: Problem) -> Params:
+        return params | {"learn_rows": min(2 * params["learn_rows"], 1200, problem.rows)}

@@ -24,18 +24,19 @@ STOCK: Params = {
 class LightGBM(Family):
     name = "lightgbm"
     label = "LightGBM"
+    anytime = True
     trees_knob = "n_estimators"
 
     def space(self, problem: Problem) -> dict[str, Knob]:
         return {
-            "n_estimators": choice(2000),
+            "n_estimators": choice(3000),
             "early_stopping": choice(True),
-            "learning_rate": real(0.07, 0.015, 0.3, log=True),
-            "num_leaves": whole(31, 3, 255, log=True),
+            "learning_rate": real(0.1, 0.015, 0.3, log=True),
+            "num_leaves": whole(16 if problem.rows < 3000 else 31, 2, 255, log=True),
             "min_child_samples": whole(min(10, max(2, problem.rows // 30)), 2, 100, log=True),
-            "colsample_bytree": real(0.6, 0.2, 1.0),
+            "colsample_bytree": real(0.7, 0.2, 1.0),
             "subsample": real(0.85, 0.5, 1.0),
-            "reg_lambda": real(1.0, 1e-3, 50, log=True),
+            "reg_lambda": real(0.1, 1e-3, 50, log=True),
             "extra_trees": choice(False, True),
             "max_bin": choice(255, 63),
             "crosses": choice(False, True),
@@ -56,7 +57,8 @@ class LightGBM(Family):
         leaves = min(params["num_leaves"], 1 + problem.rows / params["min_child_samples"])
         rounds = params["n_estimators"]
         if params["early_stopping"]:
-            rounds = min(rounds, 2.5 * problem.rows**0.4 / leaves**0.4 / params["learning_rate"])
+            slowness = (2 if problem.n_classes else 7) * (1 + params["extra_trees"])
+            rounds = min(rounds, slowness * problem.rows**0.4 / leaves**0.4 / params["learning_rate"])
         used = columns * params["colsample_bytree"]
         per_tree = 3e-5 + leaves * (3e-6 + 6e-7 * used) + 6e-10 * problem.rows * (12 + used) * math.log2(leaves + 1)
         return 0.005 + 8e-8 * problem.rows * columns + rounds * problem.outputs * per_tree
@@ -64,10 +66,15 @@ class LightGBM(Family):
     def starts(self, problem: Problem) -> list[Start]:
         return [
             Start(1, {}),
-            Start(5, {"num_leaves": 5, "learning_rate": 0.12}),
-            Start(8, {"crosses": True, "colsample_bytree": 0.3, "num_leaves": 16, "max_bin": 63}),
-            Start(11, {"extra_trees": True, "colsample_bytree": 0.9, "min_child_samples": 3}),
+            Start(4, {"crosses": True, "colsample_bytree": 0.3, "num_leaves": 12, "max_bin": 63}),
+            Start(5, {"num_leaves": 5, "learning_rate": 0.15, "colsample_bytree": 0.6}),
+            Start(6, {"extra_trees": True, "colsample_bytree": 1.0, "learning_rate": 0.15, "min_child_samples": 4}),
+            Start(12, {"crosses": True, "extra_trees": True, "colsample_bytree": 0.5, "min_child_samples": 4}),
+            Start(14, {"num_leaves": 2, "learning_rate": 0.3, "min_child_samples": 4}),
         ]
+
+    def intensified(self, params: Params, problem: Problem) -> Params:
+        return params | {"learning_rate": round(params["learning_rate"] / 2.5, 4)}
 
     def settled(self, params: Params, fitted: list[Any]) -> Params:
         if not params["early_stopping"]:

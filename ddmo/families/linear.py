@@ -25,7 +25,7 @@ class Linear(Family):
 
     def cost(self, params: Params, problem: Problem) -> float:
         cells = problem.rows * problem.width * (1 + params.get("knots", 0))
-        return 0.005 + cells * (3e-8 + 2e-8 * problem.n_classes + 3e-11 * problem.width)
+        return 0.005 + cells * (1e-8 + 5e-9 * problem.n_classes + 3e-11 * problem.width)
 
     def starts(self, problem: Problem) -> list[Start]:
         return [Start(0, {"alpha": 20.0} if problem.n_classes else {"alpha": 1e-3, "tame": False})]
@@ -44,4 +44,4 @@ class Splines(Linear):
         return "the table has over 500 columns" if len(problem.levels) > 500 else None
 
     def starts(self, problem: Problem) -> list[Start]:
-        return [Start(6, {})]
+        return [Start(0.8, {})]

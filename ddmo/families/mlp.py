@@ -10,18 +10,20 @@ _MOST_COLUMNS = 256
 class Perceptron(Family):
     name = "mlp"
     label = "Neural network"
+    anytime = True
 
     def space(self, problem: Problem) -> dict[str, Knob]:
         steps = round(min(12 * problem.rows**0.5, 6000))
         return {
-            "width": choice(128, 64),
+            "width": choice(64, 128),
             "depth": whole(2, 1, 3),
             "waves": choice(4, 0, 8),
-            "frequency": real(1.0, 0.2, 8, log=True, when=("waves", (4, 8))),
-            "steps": whole(steps, max(1, steps // 3), 4 * steps, log=True),
+            "frequency": real(8.0, 1, 40, log=True, when=("waves", (4, 8))),
+            "steps": whole(steps, max(1, steps // 3), 9 * steps, log=True),
             "batch_size": choice(64 if problem.rows < 1000 else 128 if problem.rows < 30_000 else 256),
             "learning_rate": real(0.01, 1e-3, 0.04, log=True),
             "weight_decay": real(0.05, 1e-3, 1.0, log=True),
+            "sparsity": real(0.5, 0.03, 3, log=True),
         }
 
     def build(self, params: Params, problem: Problem) -> Any:
@@ -34,13 +36,18 @@ class Perceptron(Family):
         return pipeline(DenseFeatures(**problem.layout), narrow, model)
 
     def cost(self, params: Params, problem: Problem) -> float:
-        inputs = min(problem.width, _MOST_COLUMNS) + 2 * min(192, params["waves"] * problem.levels.count(0))
+        inputs = min(problem.width, _MOST_COLUMNS) + 2 * min(128, params["waves"] * problem.levels.count(0))
         weights = params["width"] * (inputs + params["width"] * (params["depth"] - 1))
-        per_step = 1e-4 + weights * (3e-9 + 1e-10 * params["batch_size"])
+        per_step = 7e-5 + weights * (6e-11 * params["batch_size"] + 1.4e-10 * params["width"])
         return 0.01 + 5e-8 * problem.rows * problem.width + params["steps"] * per_step
 
     def starts(self, problem: Problem) -> list[Start]:
-        return [Start(3, {}), Start(10, {"waves": 0})]
+        return [Start(3, {}), Start(4.5, {"waves": 0}), Start(15, {"waves": 8, "frequency": 30.0, "sparsity": 0.2})]
+
+    def intensified(self, params: Params, problem: Problem) -> Params:
+        if params["steps"] >= 3 * self.defaults(problem)["steps"] and params["width"] < 128:
+            return params | {"width": 128}
+        return params | {"steps": 3 * params["steps"]}
 
     def settled(self, params: Params, fitted: list[Any]) -> Params:
         return params | {"stop_at": median(each.stopped_at_ for each in fitted)}

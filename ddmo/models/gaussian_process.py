@@ -1,36 +1,42 @@
 """A quick Gaussian process for noisy tables, on Kriging's kernels and likelihood."""
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import block_diag, lapack
 from scipy.optimize import minimize
 
 from ddmo.models.kernels import correlation
 from ddmo.models.learner import Classifying, Learner, Regressing, Rows, softmax
-from ddmo.models.length_scales import learn_length_scales
+from ddmo.models.length_scales import LOG_LENGTH_BOUNDS, PlainProblem, plain_start
+from ddmo.models.likelihood import Noise
+from ddmo.models.scoring import Prior, kindred, minimise
 
 _CELLS_PER_BLOCK = 100_000
 _LINK_ROWS = 600
+_STEPS = 10
+#: The range of a standardised column, were it uniform.
+_TYPICAL_RANGE = 3.45
 
 
 class GaussianProcess(Learner):
     """Learns a length scale per input from `learn_rows` rows, then conditions on all of them in float32.
 
+    The inputs should be standardised. `spread` is how far their log length scales are expected to differ.
     Classes are one-hot targets, turned into probabilities by a logistic link fitted on leave-one-out answers.
     """
 
     def __init__(
-        self, kernel: str = "exponential", learn_rows: int = 300, steps: int = 10, noise_factor: float = 1.0
+        self, kernel: str = "exponential", learn_rows: int = 300, spread: float = 0.4, noise_factor: float = 1.0
     ) -> None:
         self.kernel = kernel
         self.learn_rows = learn_rows
-        self.steps = steps
+        self.spread = spread
         self.noise_factor = noise_factor
 
     def _learn(self, X: np.ndarray, y: np.ndarray, held_out: Rows | None, max_seconds: float) -> None:
         targets = np.eye(self.n_classes_)[y] if self.n_classes_ else y[:, None]
         targets = targets[:, 1:] if self.n_classes_ == 2 else targets
         rows = self._learning_rows(y)
-        lengths, noise = learn_length_scales(X[rows], targets[rows], self.kernel, self.steps)
+        lengths, noise = self._length_scales(X[rows].astype(float), targets[rows])
         self.lengths_, self.mean_ = lengths.astype(np.float32), targets.mean(axis=0)
         # Reversed, because a leading sample of the rows is the fair one and the link reads the trailing rows.
         self.points_, targets = np.ascontiguousarray(X[::-1], np.float32), targets[::-1]
@@ -41,6 +47,19 @@ class GaussianProcess(Learner):
             last = slice(-_LINK_ROWS, None)
             precision = (lapack.strtri(np.tril(factor[last, last]), lower=True)[0] ** 2).sum(axis=0)
             self._fit_link(targets[last] - self.mean_ - self.weights_[last] / precision[:, None], y[::-1][last])
+
+    def _length_scales(self, X: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, float]:
+        """The length scales and the noise ratio. A firm prior keeps many inputs and few noisy rows from overfitting."""
+        ones, inputs = np.ones(len(X)), X.shape[1]
+        values = (targets - targets.mean(axis=0))[:, np.ptp(targets, axis=0) > 0]
+        start = plain_start(inputs, log_ratio=-3.0)
+        if values.size:
+            points = (X - X.mean(axis=0)) / _TYPICAL_RANGE
+            likelihood = PlainProblem(points, values / values.std(), ones[:, None], ones, Noise(), self.kernel)
+            precision = block_diag(kindred(inputs, common=1.5, own=self.spread), 1 / 5**2)
+            low, high = np.array([LOG_LENGTH_BOUNDS] * inputs + [(-12, 4)]).T
+            start = minimise(likelihood, start, Prior(start, precision, low, high), _STEPS, tolerance=0.3).parameters
+        return np.exp(start[:-1]) * _TYPICAL_RANGE, float(np.exp(start[-1]))
 
     def _learning_rows(self, y: np.ndarray) -> np.ndarray:
         """A sample in which each class has a say."""

@@ -13,7 +13,7 @@ from ddmo.search.plan import Plan
 _CELLS_READ = 1_000_000
 _SMALLEST_SHARE = 0.03
 #: The pull towards equal weights, in rows' worth of evidence.
-_SHRINKAGE = 6.0
+_SHRINKAGE = 4.0
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 

@@ -1,5 +1,6 @@
 """The local journal of a search. The loop appends to it, tracking delivers it, and a resume replays it."""
 
+import io
 import json
 import os
 import shutil
@@ -20,8 +21,8 @@ Event = dict[str, Any]
 class Journal:
     """A folder with `events.jsonl`, and the files that its events name.
 
-    Each event has a `kind`: `record`, `proposal`, `trial`, `model` or `artifact`. A file is written before its event,
-    so a crash can leave a stray file or a torn last line, but never an event without its file.
+    Each event has a `kind`: `record`, `sources`, `proposal`, `trial`, `model` or `artifact`. A file is written before
+    its event, so a crash can leave a stray file or a torn last line, but never an event without its file.
     """
 
     def __init__(self, home: Path, search_id: str) -> None:
@@ -43,7 +44,7 @@ class Journal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        (self.folder / "cancel").unlink(missing_ok=True)
+        self.forget_cancel()
         self._lock.release()
 
     @property
@@ -62,9 +63,32 @@ class Journal:
     def cancelled(self) -> bool:
         return (self.folder / "cancel").exists()
 
+    def forget_cancel(self) -> None:
+        (self.folder / "cancel").unlink(missing_ok=True)
+
+    def note_sources(self, **sources: Any) -> None:
+        """Remember which files the tables came from. One within the working folder is followed if that moves."""
+        paths = {name: Path(each).resolve() for name, each in sources.items() if isinstance(each, str | os.PathLike)}
+        root = self.folder.parents[2]
+        noted = {
+            name: str(path.relative_to(root) if path.is_relative_to(root) else path) for name, path in paths.items()
+        }
+        self._append("sources", sources=noted)
+
+    def sources(self) -> dict[str, Path]:
+        noted = next((event["sources"] for event in self._of_kind("sources")), {})
+        return {name: self.folder.parents[2] / path for name, path in noted.items()}
+
     def _append(self, kind: str, **content: Any) -> None:
-        with self._log.open("ab") as log:
-            log.write(json.dumps({"kind": kind, **content}).encode() + b"\n")
+        line = memoryview(json.dumps({"kind": kind, **content}).encode() + b"\n")
+        with self._log.open("ab", buffering=0) as log:
+            end = log.tell()
+            try:
+                while line:
+                    line = line[log.write(line) :]
+            except OSError:  # On a full disk, half a line would spoil the next one too.
+                log.truncate(end)
+                raise
         self.grown.set()
 
     def events(self, offset: int = 0) -> list[tuple[Event, int]]:
@@ -86,9 +110,11 @@ class Journal:
     def add_record(self, record: SearchRecord) -> None:
         self._append("record", record=record.model_dump(mode="json"))
 
+    def records(self) -> list[SearchRecord]:
+        return [SearchRecord.model_validate(event["record"]) for event in self._of_kind("record")]
+
     def record(self) -> SearchRecord | None:
-        records = self._of_kind("record")
-        return SearchRecord.model_validate(records[-1]["record"]) if records else None
+        return next(reversed(self.records()), None)
 
     def add_proposal(self, number: int, proposal: Proposal) -> None:
         self._append("proposal", number=number, proposal=proposal.model_dump(mode="json"))
@@ -98,7 +124,8 @@ class Journal:
 
     def add_trial(self, trial: Trial, out_of_fold: np.ndarray | None, packed_models: bytes | None) -> None:
         if out_of_fold is not None:
-            np.save(self.folder / "predictions" / f"{trial.number}.npy", out_of_fold)
+            np.save(packed := io.BytesIO(), out_of_fold)  # Straight to a file, NumPy would not say why a write failed.
+            (self.folder / "predictions" / f"{trial.number}.npy").write_bytes(packed.getbuffer())
         if packed_models is not None:
             self.member_file(trial.number).write_bytes(packed_models)
         self._append("trial", trial=trial.model_dump(mode="json"))

@@ -41,6 +41,9 @@ class Space:
         """The knob behind each setting of a proposal that this space contains."""
         return {name: self.knobs[proposal.family][name] for name in proposal.params}
 
+    def only(self, family: str) -> "Space":
+        return Space(self.problem, {family: self.families[family]}, {family: self.knobs[family]})
+
     def cost(self, proposal: Proposal) -> float:
         """Modelled seconds for one fold at the full resource."""
         return self.families[proposal.family].cost(proposal.params, self.problem)

@@ -12,7 +12,8 @@ from ddmo.search.record import SearchRecord
 from ddmo.search.trial import Trial
 from ddmo.tracking import entries, names
 from ddmo.tracking.logged_model import log_model
-from ddmo.tracking.store import Store, all_pages
+from ddmo.tracking.receipt import Delivered, Receipt
+from ddmo.tracking.store import Store
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -29,14 +30,18 @@ class Delivery:
     experiment_id: str
 
     def __init__(self, store: Store, journal: Journal) -> None:
-        self.store, self.client, self.journal = store, store.client, journal
-        self._marker = journal.folder / "delivered"
+        store.create()
+        self.store, self.client, self.journal, self._receipt = store, store.client, journal, Receipt(journal)
+        #: How many trials this delivery has logged itself.
+        self.trials_logged = 0
         self._offset = 0
         self._trials: list[Trial] = []
         #: The run of each trial, and whether it is whole.
         self._children: dict[str, tuple[str, bool]] = {}
         self._shown, self._next_update = 0, 0.0
         self._delivered, self._found = 0, False
+        #: Where in the journal the search last began or was resumed.
+        self._opened_at = 0
 
     @property
     def trials_delivered(self) -> int:
@@ -45,43 +50,57 @@ class Delivery:
     def catch_up(self) -> None:
         with self.store.guard():
             for event, offset in self.journal.events(self._offset):
-                self._handle(event, is_new=offset > self._delivered or not self._offset)
+                logged = self.trials_logged
+                self._handle(event, offset)
                 self._offset = offset
-                if offset > self._delivered and event["kind"] not in ("proposal", "trial"):
-                    self._marker.write_text(str(offset))
-                    if "file" in event:
-                        (self.journal.folder / event["file"]).unlink(missing_ok=True)
+                if offset > self._delivered and event["kind"] in ("record", "artifact", "model"):
+                    self._receipt.write(Delivered(offset, self.run_id))
+                if "file" in event:
+                    (self.journal.folder / event["file"]).unlink(missing_ok=True)
+                if self.trials_logged > logged:
+                    self._show_progress()
+            if self._offset > self._delivered:
                 self._show_progress()
-            self._show_progress()
 
-    def _handle(self, event: Event, is_new: bool) -> None:
+    def mark_interrupted(self) -> None:
+        with self.store.guard():
+            self._show_progress(now=True)
+            self._log(self.run_id, tags={names.STATE: "interrupted"})
+            self.client.set_terminated(self.run_id, "KILLED")
+
+    def _handle(self, event: Event, offset: int) -> None:
         if event["kind"] == "record":
             self.record = SearchRecord.model_validate(event["record"])
             if not self._offset:
                 self._find_or_create_parent()
-                is_new = not self._delivered
-            if is_new:
+            if self.record.state == "running":
+                self._opened_at = offset
+            if offset > self._delivered:
                 self._log_record()
         elif event["kind"] == "trial":
-            self._log_trial(Trial.model_validate(event["trial"]))
-        elif event["kind"] == "artifact" and is_new:
+            self._log_trial(Trial.model_validate(event["trial"]), is_new=offset > self._delivered)
+        elif event["kind"] == "artifact" and offset > self._delivered:
             self.store.write_artifact(self.run_id, event["name"], (self.journal.folder / event["file"]).read_bytes())
-        elif event["kind"] == "model" and is_new:
-            self._log_model(event)
+        elif event["kind"] == "model" and offset > self._delivered:
+            self._log_model(event, offset)
 
     def _milliseconds(self, seconds_in: float) -> int:
         return round(1000 * (self.record.started_at + seconds_in))
 
     def _find_or_create_parent(self) -> None:
-        record = self.record
-        run: Run | None = self.store.run_with_id(record.id) if self._marker.exists() else None
+        record, before = self.record, self._receipt.read()
+        run: Run | None = None
+        if before is not None:
+            run = self.client.get_run(before.run_id) if before.run_id else self.store.run_with_id(record.id)
         self._found = run is not None
         if run is None:
-            self._marker.write_text("0")  # From here on the run may exist, so a later delivery looks for it.
             experiment_id = self.store.experiment_id(record.experiment)
-            run = self.client.create_run(experiment_id, self._milliseconds(0), entries.search_tags(record), record.name)
+            self._receipt.write(Delivered())  # From here on the run may exist, so a later delivery looks for it.
+            # Its kind comes with its record, so that no reader finds it before.
+            tags = {name: value for name, value in entries.search_tags(record).items() if name != names.KIND}
+            run = self.client.create_run(experiment_id, self._milliseconds(0), tags, record.name)
         else:
-            self._delivered = int(self._marker.read_text() or 0)
+            self._delivered = before.offset if before else 0
             for child in self.store.runs({names.SEARCH: record.id}, [run.info.experiment_id], deleted=True):
                 self._children[child.data.tags[names.ID]] = child.info.run_id, child.info.status != "RUNNING"
         self.run_id, self.experiment_id = run.info.run_id, run.info.experiment_id
@@ -107,20 +126,30 @@ class Delivery:
         )
 
     def _log_record(self) -> None:
-        record = self.record
+        record, scores = self.record, entries.search_metrics(self.record)
+        if record.state == "running":  # First, since readers keep what they have read of a run that has ended.
+            self.client.update_run(self.run_id, status="RUNNING")
+        elif self._found and record.state != "failed":
+            scores = self._supersede_earlier_result() | scores
         self._show_progress(now=True)
         self.store.write_artifact(self.run_id, names.RECORD_FILE, record.model_dump_json(indent=1).encode())
-        metrics = [(name, value, 0, record.seconds) for name, value in entries.search_metrics(record).items()]
+        metrics = [(name, value, 0, record.seconds) for name, value in scores.items() if record.state != "running"]
         self._log(self.run_id, metrics, tags=entries.search_tags(record))
-        if record.state == "running":
-            self.client.update_run(self.run_id, status="RUNNING")
-        else:
+        if record.state != "running":
             self.client.set_terminated(self.run_id, entries.STATUS[record.state], self._milliseconds(record.seconds))
 
-    def _log_trial(self, trial: Trial) -> None:
+    def _supersede_earlier_result(self) -> dict[str, float]:
+        """Earlier models stay, since one may be registered. Returns the weights to log over the earlier winner's."""
+        for model in self.store.logged_models(self.experiment_id, self.run_id):
+            if int(model.tags.get(names.ENTRY, self._opened_at)) < self._opened_at:
+                self.client.set_logged_model_tags(model.model_id, {names.SUPERSEDED: "true"})
+        logged = self.client.get_run(self.run_id).data.metrics
+        return {name: 0.0 for name in logged if name.startswith(names.WEIGHT_PREFIX)}
+
+    def _log_trial(self, trial: Trial, is_new: bool) -> None:
         trial_id = entries.trial_id(self.record.id, trial.number)
-        run_id, whole = self._children.get(trial_id, ("", False))
-        if not run_id:
+        run_id, whole = self._children.get(trial_id, ("", not is_new))
+        if not run_id and not whole:
             tags = entries.trial_tags(self.record, trial, self.run_id)
             started = self._milliseconds(max(0, trial.finished_at - trial.seconds))
             name = f"{trial.number} {'baseline ' * trial.baseline}{trial.family}"
@@ -129,18 +158,18 @@ class Delivery:
             metrics = [(*metric, trial.finished_at) for metric in entries.trial_metrics(trial)]
             self._log(run_id, metrics, entries.trial_params(trial))
             self.client.set_terminated(run_id, entries.STATUS[trial.state], self._milliseconds(trial.finished_at))
+            self.trials_logged += 1
         self._children[trial_id] = run_id, True
         self._trials.append(trial)
 
-    def _log_model(self, event: Event) -> None:
+    def _log_model(self, event: Event, offset: int) -> None:
         of_trial = event["trial"] is not None
         run_id = self._children[entries.trial_id(self.record.id, event["trial"])][0] if of_trial else self.run_id
-        if self._found:  # An earlier delivery may have logged it, or a resumed search has a new winner.
-            query = {"experiment_ids": [self.experiment_id], "filter_string": f"source_run_id = '{run_id}'"}
-            for earlier in all_pages(self.client.search_logged_models, **query):
-                if earlier.name == event["name"]:
-                    self.client.delete_logged_model(earlier.model_id)
-        log_model(self.store, self.experiment_id, run_id, event["name"], self.journal.folder / event["file"])
+        earlier = self.store.logged_models(self.experiment_id, run_id) if self._found else []
+        begun = next((each for each in earlier if each.tags.get(names.ENTRY) == str(offset)), None)
+        if begun is None or begun.status != "READY":
+            file = self.journal.folder / event["file"]
+            log_model(self.store, self.experiment_id, run_id, event["name"], file, {names.ENTRY: str(offset)}, begun)
 
     def _show_progress(self, now: bool = False) -> None:
         """Bring the parent's curve and trial table up to date, as often as that stays cheap."""

@@ -68,7 +68,7 @@ def search_metrics(record: SearchRecord) -> dict[str, float]:
         return {}
     low, high = record.test_interval or (None, None)
     metrics = _cv(winner.cv, winner.cv_std) | {f"test_{name}": score for name, score in winner.test.items()}
-    metrics |= winner.report | {f"weight_of_trial_{trial}": share for trial, share in winner.weights.items()}
+    metrics |= winner.report | {f"{names.WEIGHT_PREFIX}{trial}": share for trial, share in winner.weights.items()}
     metrics |= {"cv_score": record.cv_score, "test_score": record.test_score, "seconds": record.seconds}
     metrics |= {"test_score_low": low, "test_score_high": high, "outer_score": getattr(record.outer, "mean", None)}
     metrics |= {"model_bytes": winner.size_bytes, "predict_seconds_per_row": winner.predict_seconds_per_row}

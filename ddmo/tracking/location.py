@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from ddmo.errors import ConfigError
 
@@ -27,10 +27,18 @@ class Location:
         if given.startswith("file:"):
             raise ConfigError("MLflow no longer opens file: stores; give a folder, a sqlite:/// URI or a server's URL.")
         if not given.startswith(_SQLITE) and ("://" in given or given == "databricks"):
+            # Such a password would be taken for a part of the address, and shown.
+            if re.match(r"[^/]*://[^/@]*:[^@]*[/?#][^@]*@", given) and not re.match(r"[^/]*://[^/@]*:\d+/", given):
+                raise ConfigError("The store's password holds / ? or #; percent-encode it, as in %2F for /.")
             return cls(given, Path.cwd(), None)
-        path = Path(given.removeprefix(_SQLITE)).expanduser().resolve()
-        database = path if given.startswith(_SQLITE) or path.suffix == ".db" else path / _DATABASE
-        return cls(_SQLITE + database.as_posix(), database.parent, database)
+        if given.startswith(_SQLITE):
+            return cls.of_database(Path(unquote(given.removeprefix(_SQLITE))))
+        return cls.of_database(Path(given) if Path(given).suffix == ".db" else Path(given) / _DATABASE)
+
+    @classmethod
+    def of_database(cls, database: Path) -> Self:
+        database = database.expanduser().resolve()
+        return cls(_SQLITE + database.as_posix().replace("%", "%25").replace("?", "%3F"), database.parent, database)
 
     @property
     def remote(self) -> bool:
@@ -45,11 +53,17 @@ class Location:
     def tables(self) -> Path:
         return self.home / "tables"
 
+    @property
+    def user(self) -> str | None:
+        """The account that a server's URL names."""
+        name = urlsplit(self.uri).username if self.uri.startswith("http") else None
+        return name and unquote(name)
+
     def redact(self, text: str) -> str:
         """The text without any credentials that the URI holds."""
         secret = urlsplit(self.uri).password if self.remote else None
         text = re.sub(r"(?<=://)[^/\s]*@", "", text)
-        return text.replace(secret, "***") if secret else text
+        return text.replace(secret, "***").replace(unquote(secret), "***") if secret else text
 
     def __repr__(self) -> str:
-        return self.redact(self.uri)
+        return re.sub(r"(?<=://)[^/]*@|\?.*", "", self.uri)

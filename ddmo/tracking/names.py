@@ -21,8 +21,12 @@ WINNER = "ddmo.winner"
 FINDINGS = "ddmo.findings"
 BASELINE = "ddmo.baseline"
 ERROR = "ddmo.error"
+#: On a logged model: its place in the journal, and that a resumed search has replaced it.
+ENTRY = "ddmo.entry"
+SUPERSEDED = "ddmo.superseded"
 
 CURVE = "best_score"
+WEIGHT_PREFIX = "weight_of_trial_"
 
 RECORD_FILE = "record.json"
 TRIALS_FILE = "trials.json"

@@ -10,10 +10,22 @@ class _Model:
         self.predictor = predictor
 
     def predict(self, rows: Any) -> Any:
+        import numpy as np
         import pandas as pd
+        from mlflow.exceptions import MlflowException
 
-        records = isinstance(rows, list) and bool(rows) and isinstance(rows[0], dict)
-        return self.predictor.predict_frame(pd.DataFrame(rows) if records or isinstance(rows, dict) else rows)
+        from ddmo.errors import DdmoError
+
+        if isinstance(rows, dict):
+            rows = pd.DataFrame(
+                {name: cells if np.ndim(cells) else [np.asarray(cells).item()] for name, cells in rows.items()}
+            )
+        elif isinstance(rows, list | np.ndarray) and len(rows) and isinstance(rows[0], dict):
+            rows = pd.DataFrame(list(rows))
+        try:
+            return self.predictor.predict_frame(rows)
+        except DdmoError as error:  # A server passes on only its own errors' messages.
+            raise MlflowException.invalid_parameter_value(str(error)) from error
 
 
 def _load_pyfunc(model_file: str) -> _Model:

@@ -1,22 +1,29 @@
 """An open MLflow store."""
 
+import atexit
 import re
+import shutil
 import tempfile
 import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from http import HTTPStatus
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ddmo.errors import DdmoError, StoreError
 from ddmo.tracking import names
-from ddmo.tracking.database import create_database
+from ddmo.tracking.database import create_database, follow_move, upgrade_database
 from ddmo.tracking.location import Location
+from ddmo.tracking.reach import check_reachable
 
 if TYPE_CHECKING:
-    from mlflow.entities import Run
+    from mlflow import MlflowClient
+    from mlflow.entities import LoggedModel, Run
+    from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
 _open: dict[Location, "Store"] = {}
 _opening = threading.Lock()
@@ -28,15 +35,43 @@ def is_id(text: str) -> bool:
 
 
 class Store:
+    """A local store that does not exist yet reads as empty, and is made by the first write."""
+
     def __init__(self, location: Location) -> None:
+        self.location = location
+        self._client: MlflowClient | None = None
+        self._connecting = threading.Lock()
+        self._artifact_roots: dict[str, str] = {}
+        if self.exists:
+            self._connect()
+
+    @property
+    def exists(self) -> bool:
+        return self.location.database is None or self.location.database.exists()
+
+    @property
+    def client(self) -> "MlflowClient":
+        return self._client or (self._connect() if self.exists else _empty_store().client)
+
+    def create(self) -> None:
+        if self.location.database is not None and not self.exists:
+            with self.guard():
+                create_database(self.location.database)
+
+    def _connect(self) -> "MlflowClient":
+        check_reachable(self.location)
         from mlflow import MlflowClient
 
-        self.location = location
-        with self.guard():
-            if location.database is not None and not location.database.exists():
-                create_database(location.database)
-            self.client = MlflowClient(location.uri, location.uri)
-            self.client.search_experiments(max_results=1)
+        with self._connecting, self.guard():
+            if self._client is None:
+                if (database := self.location.database) is not None:
+                    upgrade_database(database)
+                client = MlflowClient(self.location.uri, self.location.uri)
+                client.search_experiments(max_results=1)
+                if database is not None:
+                    follow_move(database)
+                self._client = client
+            return self._client
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -46,13 +81,28 @@ class Store:
         except DdmoError:
             raise
         except Exception as error:
-            cause = self.location.redact(" ".join(str(error).split()))[:300].rstrip(".")
-            raise StoreError(f"The store {self.location} cannot be used ({cause}); check it and try again.") from None
+            raise StoreError(self._explain(error)) from None
+
+    def _explain(self, error: Exception) -> str:
+        cause = self.location.redact(" ".join(str(error).split()))
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        status = error.get_http_status_code() if hasattr(error, "get_http_status_code") else status
+        if status == HTTPStatus.UNAUTHORIZED:
+            fix = "set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD to those of your account"
+            return f"The server {self.location} did not accept your credentials; {fix}."
+        if status == HTTPStatus.FORBIDDEN and "Host header" in cause:
+            return f"The server {self.location} does not answer to that name; start it with the name as --name."
+        if status == HTTPStatus.FORBIDDEN and self.location.remote:
+            return f"Your account may not do this on the server {self.location}; ask its administrator for the right."
+        if "Max retries exceeded" in cause and "SSL" not in cause:
+            cause = "it does not answer"
+        return f"The store {self.location} cannot be used ({cause[:300].rstrip('.')}); check it and try again."
 
     def experiment_id(self, name: str) -> str:
         """The experiment of this name, made if need be. A deleted one still holds its name, so that gets a number."""
         from mlflow.exceptions import MlflowException
 
+        self.create()
         for attempt in count(1):
             numbered = name if attempt == 1 else f"{name} ({attempt})"
             if (experiment := self.client.get_experiment_by_name(numbered)) is None:
@@ -84,18 +134,42 @@ class Store:
     def run_with_id(self, ddmo_id: str) -> "Run | None":
         return next(iter(self.runs({names.ID: ddmo_id}, deleted=True)), None)
 
-    def write_artifact(self, run_id: str, name: str, content: bytes) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder) / name).write_bytes(content)
-            self.client.log_artifact(run_id, str(file))
+    def artifacts(self, root: str) -> "ArtifactRepository":
+        """The files under a run's or a logged model's artifact URI.
 
-    def read_artifact(self, root: str, name: str) -> bytes:
-        """A file under a run's or a logged model's artifact URI."""
+        The client would look them up in a cache of the whole process, which takes a copied store for its original.
+        """
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
+        return get_artifact_repository(root, tracking_uri=self.location.uri)
+
+    def write_artifact(self, run_id: str, name: str, content: bytes) -> None:
+        if run_id not in self._artifact_roots:
+            self._artifact_roots[run_id] = self.client.get_run(run_id).info.artifact_uri
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder) / name).write_bytes(content)
+            self.artifacts(self._artifact_roots[run_id]).log_artifact(str(file))
+
+    def read_artifact(self, root: str, name: str) -> bytes:
         with self.guard(), tempfile.TemporaryDirectory() as folder:
-            repository = get_artifact_repository(root, tracking_uri=self.location.uri)
-            return Path(repository.download_artifacts(name, folder)).read_bytes()
+            return Path(self.artifacts(root).download_artifacts(name, folder)).read_bytes()
+
+    def logged_models(self, experiment_id: str, run_id: str) -> list["LoggedModel"]:
+        """A run's models, oldest first, also those that are half written or superseded."""
+        query = {"experiment_ids": [experiment_id], "filter_string": f"source_run_id = '{run_id}'"}
+        return sorted(all_pages(self.client.search_logged_models, **query), key=lambda each: each.creation_timestamp)
+
+    def current_models(self, experiment_id: str, run_id: str) -> dict[str, "LoggedModel"]:
+        with self.guard():
+            logged = self.logged_models(experiment_id, run_id)
+        return {each.name: each for each in logged if each.status == "READY" and names.SUPERSEDED not in each.tags}
+
+
+@cache
+def _empty_store() -> Store:
+    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(prefix="ddmo-empty-"), ignore_errors=True)
+    (store := Store(Location.of(folder))).create()
+    return store
 
 
 def all_pages(search: Any, **query: Any) -> list[Any]:
@@ -108,11 +182,12 @@ def all_pages(search: Any, **query: Any) -> list[Any]:
 
 
 def open_store(store: str | Path | Location | None = None) -> Store:
-    """The store at a tracking URI or folder. It is opened once per process, and a local one is made if it is new."""
+    """The store at a tracking URI or folder. It is opened once per process."""
     location = store if isinstance(store, Location) else Location.of(store)
     with _opening:
-        if location.database is not None and location in _open and not location.database.exists():
-            _open.pop(location).client._tracking_client.store.engine.dispose()  # Its connections hold the lost file.
+        if location in _open and not _open[location].exists and (client := _open[location]._client) is not None:
+            del _open[location]
+            client._tracking_client.store.engine.dispose()  # Its connections hold the lost file.
         if location not in _open:
             _open[location] = Store(location)
         return _open[location]

@@ -83,5 +83,6 @@ def test_delivering_again_logs_nothing_twice():
 
 def test_a_deleted_experiment_does_not_block_its_name():
     store = open_store()
-    store.client.delete_experiment(store.experiment_id("it's mine"))
+    first = store.experiment_id("it's mine")
+    store.client.delete_experiment(first)
     assert store.experiments()[store.experiment_id("it's mine")] == "it's mine (2)"

@@ -47,6 +47,7 @@ def serve_mlflow(
 ) -> None:
     """Serve MLflow's own UI on this folder's store."""
     from ddmo.tracking.location import Location
+    from ddmo.tracking.settling import settle_all
     from ddmo.tracking.store import open_store
 
     location = Location.of(store)
@@ -54,7 +55,9 @@ def serve_mlflow(
         note(f"This store is a server with a UI of its own; open {location}")
         return
     _check_port(port)
-    open_store(location)  # MLflow's own way of making a store is not safe against a search that starts meanwhile.
+    # MLflow's own way of making a store is not safe against a search that starts meanwhile.
+    (opened := open_store(location)).create()
+    settle_all(opened)
     os.chdir(location.folder)
     note(f"MLflow's UI on {location} will be at http://{_LOOPBACK}:{port}")
     # One worker and no job runner take a quarter of the memory.

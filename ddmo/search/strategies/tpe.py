@@ -83,8 +83,6 @@ class ParzenStudy:
 
     def ask(self, history: History) -> Proposal | None:
         """The sampler's choice, or None if that has been tried before."""
-        import optuna
-
         for trial in history.trials[self._told :]:
             self._tell(trial)
         self._told = len(history.trials)
@@ -92,13 +90,18 @@ class ParzenStudy:
         family = suggest(asked, "family", self._family)
         params = self.space.draw(family, lambda name, knob: suggest(asked, _key(family, name, knob), knob))
         proposal = Proposal(family=family, params=params)
-        if proposal.key in history.seen:
-            self._study.tell(asked, state=optuna.trial.TrialState.FAIL)
-            return None
-        if (unused := self._asked.get(history.number)) is not None:
-            self._study.tell(unused, state=optuna.trial.TrialState.FAIL)
         self._asked[history.number] = asked
+        if proposal.key in history.seen:
+            self.withdraw(history.number)
+            return None
         return proposal
+
+    def withdraw(self, number: int) -> None:
+        """Forget the choice for this number, which will not be run."""
+        import optuna
+
+        if (asked := self._asked.pop(number, None)) is not None:
+            self._study.tell(asked, state=optuna.trial.TrialState.FAIL)
 
 
 class Tpe(Strategy):

@@ -56,9 +56,9 @@ def finished_searches() -> list[LoggedSearch]:
             shell.notice((job and job.error) or missing, "warning")
         elif names.WINNER not in search.tags:
             with shell.notice(
-                f"The search {search.name!r} ({search.state}) has no model, so it is left out.", "warning"
+                f"The search {search.name!r} has no model. {search.tags.get(names.STOP_REASON, '')}", "warning"
             ):
-                shell.link_to("Runs", "See why", run=search.run_id)
+                shell.link_to("Runs", "See the search", run=search.run_id)
         else:
             found.append(search)
     if waiting:
