@@ -23,7 +23,8 @@ def started(seconds: float) -> str:
 def search_label(search: LoggedSearch) -> str:
     """Users' text: safe as a select box's option, but not in Markdown."""
     state = "" if search.state == "finished" else search.state
-    parts = (search.name, search.tags.get(names.TABLE), started(search.run.info.start_time / 1000), state)
+    subject = f"{search.params.get('target', '')} in {search.tags.get(names.TABLE, '')}"
+    parts = (search.name, subject, started(search.run.info.start_time / 1000), state)
     return " · ".join(filter(None, parts))
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 from ddmo.analysis.wording import format_score
 from ddmo.search.trial import Trial, ranked
 from ddmo.tracking.queries import LoggedSearch
+from ddmo.ui.downloads import offer_download
 from ddmo.ui.text import errors_shown, muted, notice
 from ddmo.ui.uploads import table_of
 
@@ -38,7 +39,7 @@ def show_trial_script(search: LoggedSearch) -> None:
                     archive.writestr(name, content)
             return buffer.getvalue()
 
-        label, icon = "Download with its rows and folds", ":material/download:"
-        bar.download_button(label, packed, f"{stem}.zip", "application/zip", icon=icon, on_click="ignore")
+        with bar:
+            offer_download("Download with its rows and folds", stem, ".zip", packed)
         muted(f"Unpack the download and run python {stem}.py: it prints this trial's cross-validation score.")
         st.code(script, "python")

@@ -9,7 +9,7 @@ from ddmo.ui.theme import BAD, BAND_OPACITY, CHART_HEIGHT, GOOD, MAX_MARKS, MUTE
 Layers = alt.LayerChart | alt.FacetChart
 
 _OTHERS = "the others"
-_VERDICTS = alt.Scale(domain=["better", "tie", "worse", "reference"], range=[GOOD, MAX_MARKS, MUTED, BAD, PRIMARY])
+_VERDICTS = alt.Scale(domain=["better", "tie", "worse", "reference"], range=[GOOD, MUTED, BAD, PRIMARY])
 
 
 def convergence_chart(curves: pd.DataFrame, baselines: pd.DataFrame, x_title: str, y_title: str) -> Layers:

@@ -13,7 +13,7 @@ from ddmo.metrics import METRICS
 from ddmo.tracking.queries import LoggedSearch
 from ddmo.ui import shell
 from ddmo.ui.compare.charts import convergence_chart, cost_chart, gap_chart
-from ddmo.ui.compare.tables import show_frame
+from ddmo.ui.frames import show_scores
 
 _MOST_GAPS = 60
 
@@ -63,7 +63,7 @@ def show_differences(group: Sequence[Entry], table: pd.DataFrame) -> None:
     st.altair_chart(gap_chart(tested.head(_MOST_GAPS), f"Improvement in {label}; to the right is better"))
     shell.muted(PAIRED_TEST + f" The chart has the first {_MOST_GAPS}." * (len(tested) > _MOST_GAPS))
     headers = {"name": "Model", "verdict": "Verdict", "gain": "Gain", "gain_low": "95% from", "gain_high": "95% to"}
-    show_frame(tested.dropna(subset="gain")[[*headers, "p_value"]].rename(columns=headers | {"p_value": "p"}))
+    show_scores(tested.dropna(subset="gain")[[*headers, "p_value"]].rename(columns=headers | {"p_value": "p"}))
 
 
 def show_costs(table: pd.DataFrame) -> None:

@@ -6,11 +6,12 @@ import streamlit as st
 
 from ddmo.analysis.entries import Entry
 from ddmo.config import ReadOptions
-from ddmo.data import read_cells, to_csv_bytes
+from ddmo.data import read_cells
 from ddmo.metrics import METRICS, metrics_for
 from ddmo.ui import shell
 from ddmo.ui.compare.charts import gap_chart
-from ddmo.ui.compare.tables import show_frame
+from ddmo.ui.downloads import offer_csv
+from ddmo.ui.frames import show_scores
 
 _MOST_MODELS = 20
 _SCORES = "compare_scores"
@@ -42,10 +43,10 @@ def show_evaluation(entries: Sequence[Entry]) -> None:
             scores = score_models(open_models(sources), cells, metric=metric)
         held = st.session_state[_SCORES] = (cells, (sources, metric), scores)
     table = held[2]
-    show_frame(readable_scores(table))
+    show_scores(readable_scores(table))
     for note in table.attrs["notes"]:
         shell.notice(note, "warning")
     if table["gain"].notna().any():
         title = f"Improvement in {METRICS[metric].label} on {table['rows'][0]:,} rows; to the right is better"
         st.altair_chart(gap_chart(table.rename(columns={"model": "name"}), title))
-    st.download_button("Scores as CSV", to_csv_bytes(table), "scores.csv", "text/csv", on_click="ignore")
+    offer_csv("Scores as CSV", "scores", table)

@@ -14,7 +14,7 @@ from ddmo.search.trial import Trial
 from ddmo.tracking.queries import LoggedSearch
 from ddmo.ui import shell
 from ddmo.ui.compare.knob_charts import importance_chart, parallel_chart, slice_chart
-from ddmo.ui.compare.tables import show_frame
+from ddmo.ui.frames import show_scores
 from ddmo.ui.picking import choose
 from ddmo.ui.theme import MAX_MARKS
 
@@ -49,7 +49,7 @@ def show_inside(searches: Sequence[LoggedSearch]) -> None:
     if (failures := knobs.failure_table(search.trials)).empty:
         shell.muted("No trial failed or timed out.")
     else:
-        show_frame(failures.rename(columns=str.capitalize))
+        show_scores(failures.rename(columns=str.capitalize))
 
 
 def _show_knobs(record: SearchRecord, trials: list[Trial], family: str) -> None:

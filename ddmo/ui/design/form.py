@@ -13,7 +13,7 @@ from ddmo.data import Column
 from ddmo.errors import ConfigError
 from ddmo.ui import shell
 from ddmo.ui.design.study import Study
-from ddmo.ui.model.opened import offer_download
+from ddmo.ui.downloads import offer_download
 
 INPUT_COLUMNS = {
     "Input": st.column_config.TextColumn(),

@@ -9,7 +9,8 @@ from ddmo.data.wording import counted
 from ddmo.ui import shell
 from ddmo.ui.design.charts import front_chart
 from ddmo.ui.design.study import Study
-from ddmo.ui.model.opened import offer_csv, show_frame
+from ddmo.ui.downloads import offer_csv
+from ddmo.ui.frames import show_rows
 
 
 def optimum_of(study: Study) -> pd.DataFrame:
@@ -28,7 +29,7 @@ def show_optimum(study: Study) -> None:
         caption = f"At each of these {counted(len(found), 'point')}, one objective can only gain if another loses."
         with st.card("Pareto front", caption=caption):
             st.altair_chart(front_chart(front, objectives[0], objectives[1], [*objectives, None][2]), width="stretch")
-        show_frame(pd.concat([front["point"], found.drop(columns=OUTSIDE)], axis=1))
+        show_rows(pd.concat([front["point"], found.drop(columns=OUTSIDE)], axis=1))
     if found[OUTSIDE].any():
         shell.notice("An input lies outside the training range, where the models are guessing.", "warning")
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -42,4 +43,4 @@ def _show_point(study: Study, found: pd.DataFrame) -> None:
             std = found.get(f"{name} std")
             remark = "Predicted" if std is None else f"± {2 * std.iloc[0]:.2g}, two standard deviations"
             st.metric(shell.literal(name), format_score(found[name].iloc[0]), delta_description=remark, border=True)
-    show_frame(found[[column.name for column in study.columns]], 6)
+    show_rows(found[[column.name for column in study.columns]], 6)

@@ -8,7 +8,8 @@ from ddmo.api.setups import keep_setup
 from ddmo.data import Column
 from ddmo.ui import shell
 from ddmo.ui.design.form import INPUT_COLUMNS, input_table, lines, ranges_of
-from ddmo.ui.model.opened import offer_csv, show_frame
+from ddmo.ui.downloads import offer_csv
+from ddmo.ui.frames import show_rows
 
 
 def show_first_plan() -> None:
@@ -28,4 +29,4 @@ def show_first_plan() -> None:
     keep_setup(batch.setup, batch.rows.columns)
     with shell.notice(" ".join([*batch.notes, "Fill in the responses, and upload the file as the table."]), "success"):
         offer_csv("Download the plan", "plan", batch.rows, type="primary")
-    show_frame(batch.rows, 6)
+    show_rows(batch.rows, 6)

@@ -124,10 +124,7 @@ def _ask_table() -> None:
 
 def _ask_searches() -> None:
     searches = (each for each in list_searches(shell.current_store()) if names.WINNER in each.tags)
-    labels = {
-        each.run_id: f"{each.params.get('target', '')} · {shell.search_label(each)} · {each.run_id[:6]}"
-        for each in searches
-    }
+    labels = {each.run_id: f"{shell.search_label(each)} · {each.run_id[:6]}" for each in searches}
     if not labels:
         shell.notice("No search in this store has a model yet; start from a table.")
         return

@@ -1,7 +1,7 @@
 """The next points to simulate, and fitting the models again once they are in the table."""
 
 import streamlit as st
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import get_reusable_executor
 
 from ddmo.analysis.design.batch import MOST_POINTS, Batch, next_batch
 from ddmo.analysis.design.optimum import OUTSIDE
@@ -13,8 +13,9 @@ from ddmo.data.wording import counted
 from ddmo.ui import shell
 from ddmo.ui.design.sources import start_searches
 from ddmo.ui.design.study import Study
+from ddmo.ui.downloads import offer_download
 from ddmo.ui.draft.state import Draft
-from ddmo.ui.model.opened import offer_download, show_frame
+from ddmo.ui.frames import show_rows
 
 _GOALS = {"optimum": "The optimum", "model": "The models"}
 
@@ -32,9 +33,8 @@ def _with_roles(study: Study, table: Table) -> DesignSetup:
 
 
 def _suggest(*arguments: object) -> Batch:
-    """In a process of its own, since it fits Kriging models to the table as it now is."""
-    with ProcessPoolExecutor(1) as apart:
-        return apart.submit(next_batch, *arguments).result()
+    """In another process, since it fits Kriging models to the table as it now is. That waits a while for the next."""
+    return get_reusable_executor(1, timeout=300).submit(next_batch, *arguments).result()
 
 
 def show_next_points(study: Study) -> None:
@@ -66,5 +66,5 @@ def show_next_points(study: Study) -> None:
     batch = study.once(lambda: _suggest(table, _with_roles(study, table), count, goal), "batch", *request)
     with shell.notice(" ".join(batch.notes), "success"):
         offer_download("Download the points", f"{table.name}_next", ".csv", batch.to_csv, type="primary")
-    show_frame(batch.expected.drop(columns=OUTSIDE, errors="ignore"), 6)
+    show_rows(batch.expected.drop(columns=OUTSIDE, errors="ignore"), 6)
     shell.muted("The file has the table's own columns, with the responses blank. Fill them in and append the rows.")

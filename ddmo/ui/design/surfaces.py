@@ -13,9 +13,9 @@ from ddmo.ui import shell
 from ddmo.ui.design import charts
 from ddmo.ui.design.optimum import optimum_of
 from ddmo.ui.design.study import Study
+from ddmo.ui.downloads import offer_csv
 from ddmo.ui.model.effect_charts import curve_chart
 from ddmo.ui.model.explaining import show_equation
-from ddmo.ui.model.opened import offer_csv
 
 _MOST_CURVES = 12
 _Z95 = 1.96

@@ -12,8 +12,10 @@ from ddmo.metrics import METRICS, Metric, choose_metric
 from ddmo.predictor import Predictor
 from ddmo.predictor.surface import equation
 from ddmo.ui import shell
+from ddmo.ui.downloads import offer_csv
+from ddmo.ui.frames import show_rows
 from ddmo.ui.model import effect_charts
-from ddmo.ui.model.opened import Opened, offer_csv, show_frame
+from ddmo.ui.model.opened import Opened
 
 _MOST_COLUMNS = 100
 
@@ -88,5 +90,5 @@ def show_search_row(opened: Opened) -> None:
     rows = table.frame
     number = st.number_input("Row, counted from 1", 1, len(rows), key=f"row_{opened.key}", width=220)
     row = rows.iloc[[number - 1]]
-    show_frame(row.iloc[:, :_MOST_COLUMNS])
+    show_rows(row.iloc[:, :_MOST_COLUMNS])
     show_effects(_once((opened.key, "row", number), lambda: explanations.row_effects(opened.model, row, rows)))

@@ -1,16 +1,11 @@
 """A search with its predictions and model, fetched once however often its page is drawn."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from ddmo.analysis.diagnostics import Rows, scored_rows
-from ddmo.data import to_csv_bytes
 from ddmo.metrics import Outcome
 from ddmo.predictor import Predictor, read_model
 from ddmo.predictor.surface import as_predictor
@@ -45,26 +40,3 @@ def _opened(key: str, _search: LoggedSearch) -> Opened:
 def open_search(search: LoggedSearch) -> Opened:
     # A search that is resumed ends again, with another model.
     return _opened(f"{search.run_id}_{search.run.info.end_time}", search)
-
-
-def offer_download(label: str, name: str, suffix: str, content: Callable[[], bytes], **looks: Any) -> None:
-    file = re.sub(r"[^\w-]+", "_", name)[:80] + suffix
-    kind = "text/csv" if suffix == ".csv" else "application/octet-stream"
-    st.download_button(label, content, file, kind, icon=":material/download:", on_click="ignore", **looks)
-
-
-def offer_csv(label: str, name: str, frame: pd.DataFrame, **looks: Any) -> None:
-    offer_download(label, name, ".csv", lambda: to_csv_bytes(frame), **looks)
-
-
-def show_frame(frame: pd.DataFrame, digits: int = 5, **formats: str) -> None:
-    """With floats to a few significant digits, whatever their size. A repeated name gets a space, as Arrow needs."""
-    names: list[str] = []
-    for name in map(str, frame.columns):
-        while name in names:
-            name += " "
-        names.append(name)
-    frame = frame.set_axis(names, axis=1)
-    floats = dict.fromkeys(frame.select_dtypes("float"), f"%.{digits}g")
-    looks = {name: st.column_config.NumberColumn(format=form) for name, form in (floats | formats).items()}
-    st.dataframe(frame, hide_index=True, placeholder="", column_config=looks)

@@ -15,8 +15,9 @@ from ddmo.predictor import Predictor, SavedEstimator, read_model
 from ddmo.predictor.surface import as_predictor
 from ddmo.tracking.queries import LoggedSearch
 from ddmo.ui import shell
+from ddmo.ui.downloads import offer_download
 from ddmo.ui.model import explaining, performance
-from ddmo.ui.model.opened import Opened, offer_download, open_search
+from ddmo.ui.model.opened import Opened, open_search
 from ddmo.ui.model.predicting import show_file_predictions, show_form
 from ddmo.ui.model.threshold import show_threshold
 from ddmo.ui.refit import offer_refit

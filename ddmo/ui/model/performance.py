@@ -10,8 +10,10 @@ from ddmo.api.explaining import Diagnosis, diagnose_search
 from ddmo.data.wording import counted
 from ddmo.metrics import METRICS
 from ddmo.ui import shell
+from ddmo.ui.downloads import offer_csv
+from ddmo.ui.frames import percent, show_rows, show_scores
 from ddmo.ui.model import charts
-from ddmo.ui.model.opened import Opened, offer_csv, show_frame
+from ddmo.ui.model.opened import Opened
 
 #: Fewer test rows than this make a poor picture, so the out-of-fold ones are shown first.
 _FEW_TEST_ROWS = 100
@@ -71,7 +73,7 @@ def show_performance(opened: Opened) -> None:
         "Every metric", caption="Out-of-fold scores are over all folds' rows together, and were used to choose."
     ):
         table = found.metrics.rename(index=lambda name: METRICS[name].label).T
-        show_frame(table.rename(index=str.capitalize).reset_index(names="Rows"), digits=4)
+        show_scores(table.rename(index=str.capitalize).reset_index(names="Rows"))
 
 
 def _show_top_rows(opened: Opened, rows: Rows) -> None:
@@ -82,8 +84,8 @@ def _show_top_rows(opened: Opened, rows: Rows) -> None:
     table = diagnostics.top_rows(outcome, classes.index(name))
     if k is not None:
         table = pd.concat([diagnostics.top_rows(outcome, classes.index(name), [k]), table[table["k"] != k]])
-    shares = dict.fromkeys(("Share", "Precision", "Recall"), "percent")
-    show_frame(table.rename(columns=lambda name: name if name == "k" else name.capitalize()), 3, **shares)
+    shares = dict.fromkeys(("Share", "Precision", "Recall"), percent())
+    show_rows(table.rename(columns=lambda name: name if name == "k" else name.capitalize()), 3, **shares)
 
 
 def show_worst_rows(opened: Opened) -> None:
@@ -93,7 +95,7 @@ def show_worst_rows(opened: Opened) -> None:
     if table is not None:
         cells = table.frame.iloc[worst["row"] - 1].drop(columns=record.target["name"]).reset_index(drop=True)
         worst = pd.concat([worst, cells], axis=1)
-    show_frame(worst.iloc[:, :_MOST_COLUMNS])
+    show_rows(worst.iloc[:, :_MOST_COLUMNS])
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         shell.muted("Rows are counted from the first row of data. A wrong label or a typing slip often shows up here.")
         offer_csv("Download", "worst_rows", worst)

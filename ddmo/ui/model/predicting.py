@@ -13,8 +13,9 @@ from ddmo.data import Column, read_cells
 from ddmo.data.wording import counted
 from ddmo.predictor import Predictor, SavedEstimator
 from ddmo.ui import shell
+from ddmo.ui.downloads import offer_csv
+from ddmo.ui.frames import percent, show_rows
 from ddmo.ui.model.explaining import show_effects
-from ddmo.ui.model.opened import offer_csv, show_frame
 
 _COVERAGES = (0.5, 0.8, 0.9, 0.95, 0.99)
 _ROWS_SHOWN, _COLUMNS_SHOWN, _MOST_FIELDS, _CLASSES_SHOWN = 500, 60, 60, 10
@@ -47,7 +48,7 @@ def show_file_predictions(model: Predictor | SavedEstimator, key: str) -> None:
         shell.notice(note, "warning")
     width = cells.shape[1]
     head = table.iloc[:_ROWS_SHOWN]
-    show_frame(pd.concat([head.iloc[:, width:], head.iloc[:, : min(width, _COLUMNS_SHOWN)]], axis=1))
+    show_rows(pd.concat([head.iloc[:, width:], head.iloc[:, : min(width, _COLUMNS_SHOWN)]], axis=1))
     if len(table) > _ROWS_SHOWN or width > _COLUMNS_SHOWN:
         shell.muted("This is the start of the table; the download has all of it.")
 
@@ -94,7 +95,7 @@ def _show_answer(model: Predictor, row: pd.DataFrame) -> None:
                 "Class": list(map(str, classes)),
                 "Probability": [answer[f"probability_{each}"] for each in classes],
             }
-            show_frame(pd.DataFrame(chances).nlargest(_CLASSES_SHOWN, "Probability"), Probability="percent")
+            show_rows(pd.DataFrame(chances).nlargest(_CLASSES_SHOWN, "Probability"), Probability=percent())
         else:
             shell.heading(f"{model.target_name}: {format_score(answer['prediction'])}")
             if "lower" in answer:

@@ -8,8 +8,9 @@ from ddmo.analysis import diagnostics
 from ddmo.api.thresholds import log_threshold
 from ddmo.predictor import model_bytes
 from ddmo.ui import shell
+from ddmo.ui.downloads import offer_download
 from ddmo.ui.model.charts import confusion_chart
-from ddmo.ui.model.opened import Opened, offer_download
+from ddmo.ui.model.opened import Opened
 
 _SCORES = {"precision": "Precision", "recall": "Recall", "flagged": "Rows flagged", "cost": "Cost per row"}
 

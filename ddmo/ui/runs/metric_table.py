@@ -6,7 +6,8 @@ import streamlit as st
 from ddmo.analysis.rankings import RANKINGS, composite_scores, rank
 from ddmo.metrics import metrics_for
 from ddmo.search.record import Finalist, SearchRecord
-from ddmo.ui.runs.tables import offer_csv, show_table
+from ddmo.ui.downloads import offer_csv
+from ddmo.ui.frames import show_scores
 from ddmo.ui.text import muted
 
 _METRICS = metrics_for("regression")
@@ -35,7 +36,7 @@ def show_metric_tables(record: SearchRecord) -> None:
         if ranking.uses_test:
             st.markdown(f"**{ranking.label}**")
             table, pinned = metric_table(finalists, name), st.column_config.Column(pinned=True)
-            show_table(table, Rank=pinned, Model=pinned)
+            show_scores(table, Rank=pinned, Model=pinned)
             with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
                 muted(ranking.description if record.test_rows else "With no test set, only the training scores rank.")
-                offer_csv(table, name)
+                offer_csv("Download as CSV", name, table, type="tertiary")

@@ -1,6 +1,5 @@
 """A search that has ended: the answer first, then the detail."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,6 +12,7 @@ from ddmo.metrics import METRICS
 from ddmo.search.record import SearchRecord
 from ddmo.tracking import names
 from ddmo.tracking.queries import LoggedSearch
+from ddmo.ui.downloads import offer_download
 from ddmo.ui.draft.admission import admit
 from ddmo.ui.draft.link import begin
 from ddmo.ui.draft.state import Draft
@@ -94,9 +94,7 @@ def _offer_next_steps(search: LoggedSearch, others: list[LoggedSearch]) -> None:
     record = search.record
     with st.container(horizontal=True, vertical_alignment="center"):
         if record.winner is not None:
-            file = re.sub(r"[^\w-]+", "_", search.name)[:80] + ".ddmo"
-            download = partial(st.download_button, icon=":material/download:", type="primary", on_click="ignore")
-            download("Download the model", lambda: search.model_bytes(), file, "application/octet-stream")
+            offer_download("Download the model", search.name, ".ddmo", search.model_bytes, type="primary")
         if st.button("Search again", icon=":material/replay:", help="Opens the Search page with these options."):
             _search_again(record, {})
         url, hint = mlflow_link(search)
@@ -118,7 +116,7 @@ def _search_again(record: SearchRecord, change: dict[str, Any]) -> None:
 
 def _show_config(search: LoggedSearch) -> None:
     content = search.artifact(names.CONFIG_FILE)
-    st.download_button("Download the config", content, names.CONFIG_FILE, icon=":material/download:", on_click="ignore")
+    offer_download("Download the config", "config", ".yaml", lambda: content)
     st.code(content.decode(), "yaml")
 
 

@@ -7,12 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from ddmo.analysis.tables import leaderboard, trial_table
-from ddmo.analysis.wording import failure_causes, format_score
-from ddmo.data import to_csv_bytes
+from ddmo.analysis.wording import failure_causes
 from ddmo.data.wording import counted
 from ddmo.metrics import METRICS
 from ddmo.search.record import SearchRecord
 from ddmo.search.trial import Trial, finalists_among
+from ddmo.ui.downloads import offer_csv
+from ddmo.ui.frames import show_scores
 from ddmo.ui.text import literal, muted, notice
 
 
@@ -31,24 +32,6 @@ def _chosen_by(record: SearchRecord) -> str:
     return f"CV {METRICS[record.metric].label} (used to choose)"
 
 
-def show_table(frame: pd.DataFrame, **looks: Any) -> None:
-    """Floats show four digits and sort as numbers."""
-    floats = [name for name in frame.select_dtypes(float) if name not in looks]
-    # Styling costs time by the cell, so a long table takes the browser's plainer format.
-    if len(frame) > 100:
-        shown, looks = frame, looks | {name: st.column_config.NumberColumn(format="%.4g") for name in floats}
-    else:
-        shown = frame.style.format(format_score, subset=floats, na_rep="")
-    st.dataframe(
-        shown, hide_index=True, column_config=looks, placeholder="", height="content" if len(frame) <= 20 else 600
-    )
-
-
-def offer_csv(frame: pd.DataFrame, name: str) -> None:
-    look: dict[str, Any] = {"icon": ":material/download:", "type": "tertiary", "on_click": "ignore"}
-    st.download_button("Download as CSV", lambda: to_csv_bytes(frame), f"{name}.csv", "text/csv", f"csv_{name}", **look)
-
-
 def show_leaderboard(record: SearchRecord) -> None:
     board = leaderboard(record)
     columns = {
@@ -61,9 +44,9 @@ def show_leaderboard(record: SearchRecord) -> None:
         "Size": board["size_bytes"].astype("Int64"),
         "Settings": board["params"].map(_settings),
     }
-    show_table(pd.DataFrame(columns), Size=st.column_config.NumberColumn(format="bytes"))
+    show_scores(pd.DataFrame(columns), Size=st.column_config.NumberColumn(format="bytes"))
     muted("Cross-validation (CV) set this order and chose the winner, so the top CV score is a little optimistic.")
-    offer_csv(board, "leaderboard")
+    offer_csv("Download as CSV", "leaderboard", board, type="tertiary")
 
 
 def show_leaders(trials: list[Trial], record: SearchRecord) -> None:
@@ -77,7 +60,7 @@ def show_leaders(trials: list[Trial], record: SearchRecord) -> None:
         )
         for trial in finalists_among(trials)
     ]
-    show_table(pd.DataFrame(rows, columns=["Model", _chosen_by(record), "Trial", "Settings"]))
+    show_scores(pd.DataFrame(rows, columns=["Model", _chosen_by(record), "Trial", "Settings"]))
 
 
 def show_blend(record: SearchRecord, trials: list[Trial]) -> None:
@@ -88,7 +71,7 @@ def show_blend(record: SearchRecord, trials: list[Trial]) -> None:
         for number, share in sorted(record.winner.weights.items(), key=lambda pair: -pair[1])
     ]
     frame = pd.DataFrame(rows, columns=["Weight", "Trial", "Family", _chosen_by(record), "Settings"])
-    show_table(frame, Weight=st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1))
+    show_scores(frame, Weight=st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1))
     muted("The winner averages these trials' predictions. The weights were fitted on out-of-fold predictions.")
 
 
@@ -104,10 +87,10 @@ def show_trials(record: SearchRecord, trials: list[Trial]) -> None:
         **{name.capitalize(): table[name] for name in ("bracket", "rung", "resource")},
         "Settings": table["params"].map(_settings),
     }
-    show_table(pd.DataFrame(columns).dropna(axis=1, how="all"))
+    show_scores(pd.DataFrame(columns).dropna(axis=1, how="all"))
     if (table["score"].notna() & ~table["ranks"]).any():
         muted("A partial score comes from some of the folds or part of the resource, and does not rank.")
-    offer_csv(table, "trials")
+    offer_csv("Download as CSV", "trials", table, type="tertiary")
 
 
 def show_failures(trials: list[Trial]) -> None:

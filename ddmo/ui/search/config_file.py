@@ -7,6 +7,7 @@ import streamlit as st
 
 from ddmo.config import SearchConfig
 from ddmo.errors import ConfigError, DdmoError
+from ddmo.ui.downloads import offer_download
 from ddmo.ui.draft.admission import admit, chosen_options
 from ddmo.ui.draft.link import begin
 from ddmo.ui.draft.opening import take_file
@@ -29,14 +30,7 @@ def with_config(draft: Draft, content: bytes, name: str) -> Draft:
 
 def offer_config_file(draft: Draft, config: SearchConfig | None) -> None:
     muted("Every option on this page and the Data page. The same file works with ddmo run DATA --config FILE.")
-    st.download_button(
-        "Download the config",
-        config.to_yaml() if config else "",
-        "config.yaml",
-        icon=":material/download:",
-        on_click="ignore",
-        disabled=config is None,
-    )
+    offer_download("Download the config", "config", ".yaml", config.to_yaml if config else str, disabled=config is None)
     if file := take_file("Load a config", "config_file", type=["yaml", "yml", "json"], max_upload_size=1):
         try:
             begin(with_config(draft, file.getvalue(), file.name))
