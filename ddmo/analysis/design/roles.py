@@ -54,8 +54,9 @@ class Roles:
             if np.isnan(column).all() and table.frame[name].nunique() > 1:
                 raise ConfigError(f"The response {name!r} holds no numbers; choose a column that does.")
         finished = ~np.isnan(values).any(axis=0)
-        outputs = {*responses, *setup.exclude, *(name for name in blank_with(table, responses) if name not in stated)}
-        responses += [name for name in goals if name in outputs and name not in (*responses, *setup.exclude)]
+        # Once the blank rows are filled in, only the kept set-up can still tell that these are no inputs.
+        responses += [name for name in blank_with(table, responses) if name not in (*stated, *setup.exclude)]
+        outputs = {*responses, *setup.exclude}
         candidates = {
             name: table.floats(name)
             for name, kind in table.kinds.items()
