@@ -63,14 +63,14 @@ class StudyPlan:
         study.log_summary(outcome.figures())
         return outcome
 
-    def queue(self) -> LoggedStudy:
+    def queue(self, author: str | None = None) -> LoggedStudy:
         """Submit the searches as jobs: all of them, or none."""
         from ddmo.jobs import cancel, submit
 
         search_ids = []
         try:
             for each in self.entrants:
-                search_ids.append(submit(each.table, each.config, each.test))
+                search_ids.append(submit(each.table, each.config, each.test, author=author))
             return self._log(search_ids)
         except BaseException:
             for search_id in reversed(search_ids):

@@ -27,10 +27,12 @@ def submit(
     test: "Source | None" = None,
     origin: str | None = None,
     journal: str | None = None,
+    author: str | None = None,
 ) -> str:
     """Queue a search, and return its ddmo id. Bad input is refused here, before any process starts.
 
     `origin` is the search whose recipe this one reuses. Given the id of a `journal`, that search goes on.
+    `author` is who asks for it, where that is not the account that runs it.
     """
     import cloudpickle
 
@@ -67,7 +69,8 @@ def submit(
     )
     packed = cloudpickle.dumps(config.replace(store=location.uri))
     environment = {name: value for name, value in os.environ.items() if name.startswith("MLFLOW_")}
-    KEEPER.send(Request(job, location, packed, table.digest, test.digest if test else None, origin, environment))
+    digests = table.digest, test.digest if test else None
+    KEEPER.send(Request(job, location, packed, *digests, origin, environment, author))
     return search_id
 
 

@@ -17,3 +17,4 @@ class Request:
     origin: str | None
     #: The caller's MLFLOW_ variables, which may sign it in.
     environment: dict[str, str]
+    author: str | None

@@ -39,7 +39,8 @@ def run_job(_: None, request: Request) -> dict[str, Any]:
 
         if Journal(location.home, request.job.id).cancelled():
             return {"state": "cancelled"}
-        result = Search(table, config, test, _run_id_noter(request), request.job.id, origin=request.origin).run()
+        noter = _run_id_noter(request)
+        result = Search(table, config, test, noter, request.job.id, origin=request.origin, author=request.author).run()
     except Exception as error:
         cause = str(error) if isinstance(error, DdmoError) else f"It broke off: {describe(error)}."
         return {"state": "failed", "error": location.redact(cause)}

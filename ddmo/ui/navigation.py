@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from ddmo.tracking.location import Location
+from ddmo.ui.sharing.sign_in import require_sign_in
 from ddmo.ui.text import errors_shown, muted
 
 # The browser would fetch a Material favicon from Google.
@@ -49,6 +50,7 @@ def page(name: str, lead: str = "", title: str | None = None) -> Iterator[None]:
         for each in _scripts():
             link_to(each, width="stretch")
     st.title(title or name, anchor=False)
+    require_sign_in()
     if lead:
         muted(lead)
     with errors_shown():

@@ -9,6 +9,7 @@ from ddmo.families.custom import Custom
 from ddmo.jobs import submit
 from ddmo.tracking.queries import LoggedSearch, find_search
 from ddmo.ui.navigation import go_to, link_to
+from ddmo.ui.sharing.sign_in import signed_in
 from ddmo.ui.text import errors_shown, muted, notice
 from ddmo.ui.uploads import upload
 
@@ -46,5 +47,5 @@ def _offer_start(search: LoggedSearch) -> None:
             notice(finding, finding.level)
     if st.button(f"Refit on {len(table.frame):,} rows", type="primary", icon=":material/autorenew:"):
         with st.spinner("Starting"):
-            started = submit(table, config, origin=search.id)
+            started = submit(table, config, origin=search.id, author=signed_in())
         go_to("Runs", run=started)

@@ -20,6 +20,7 @@ from ddmo.ui.design.plan import show_first_plan
 from ddmo.ui.design.study import Study
 from ddmo.ui.model.opened import open_search
 from ddmo.ui.runs.tables import family_label
+from ddmo.ui.sharing.sign_in import signed_in
 
 _FAMILIES = {"Surrogates": ("kriging", "rbf", "ls"), "Kriging alone": ("kriging",), "Any family": None}
 _MOST_SURROGATE_ROWS = 2_000
@@ -38,7 +39,7 @@ def open_models(ids: list[str]) -> None:
 
 def start_searches(table: Table, configs: list[SearchConfig]) -> None:
     with st.spinner("Starting"):
-        ids = [submit(table, config) for config in configs]
+        ids = [submit(table, config, author=signed_in()) for config in configs]
     open_models(ids)
 
 

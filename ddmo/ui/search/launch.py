@@ -22,6 +22,7 @@ from ddmo.ui.navigation import go_to, show_tabs
 from ddmo.ui.search import form
 from ddmo.ui.search.config_file import offer_config_file
 from ddmo.ui.search.space import edit_space
+from ddmo.ui.sharing.sign_in import signed_in
 from ddmo.ui.studies import offer_studies
 from ddmo.ui.text import errors_shown, muted, notice
 
@@ -45,7 +46,7 @@ def start(draft: Draft, config: SearchConfig) -> str:
     table, test = draft.read(), draft.read_test()
     with st.spinner("Starting"), _starting:
         if last.get("request") != request or time.monotonic() > last["at"] + DOUBLE_CLICK_SECONDS:
-            last.update(id=submit(table, config, test), request=request, at=time.monotonic())
+            last.update(id=submit(table, config, test, author=signed_in()), request=request, at=time.monotonic())
     return last["id"]
 
 

@@ -12,6 +12,7 @@ from ddmo.config import SearchConfig
 from ddmo.data import Table
 from ddmo.search.strategies import STRATEGIES
 from ddmo.ui.navigation import link_to
+from ddmo.ui.sharing.sign_in import signed_in
 from ddmo.ui.text import errors_shown, heading, muted, notice
 
 
@@ -59,7 +60,7 @@ def _offer_start(label: str, searches: int, plan: Callable[[], StudyPlan]) -> No
         muted(f"Queues {searches} search{'es' * (searches != 1)}.")
     if clicked:
         with st.spinner("Queueing"):
-            study = plan().queue()
+            study = plan().queue(signed_in())
         with notice(f"{study.record.name} is queued.", "success"):
             link_to("Runs", "Watch", run=next(iter(study.record.searches)))
             link_to("Compare", "Results", view="Studies", study=study.run_id)

@@ -1,0 +1,1 @@
+"""Sign-in, bundles and the model registry."""
