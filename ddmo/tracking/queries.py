@@ -17,7 +17,7 @@ from ddmo.search.record import FORMAT_VERSION, SearchRecord
 from ddmo.search.trial import Trial
 from ddmo.tracking import names
 from ddmo.tracking.delivery import TRIAL_LIST
-from ddmo.tracking.store import Store, all_pages, is_id
+from ddmo.tracking.store import Store, is_id
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -169,13 +169,7 @@ class LoggedSearch:
         """The final model's file, or a finalist's as it was scored."""
         winner = self.tags.get(names.WINNER)
         wanted = [names.MODEL] if finalist is None else [finalist, *[names.MODEL] * (finalist == winner)]
-        with self.store.guard():
-            logged = all_pages(
-                self.store.client.search_logged_models,
-                experiment_ids=[self.run.info.experiment_id],
-                filter_string=f"source_run_id = '{self.run_id}'",
-            )
-        ready = {each.name: each for each in logged if each.status == "READY"}
+        ready = self.store.current_models(self.run.info.experiment_id, self.run_id)
         for name in wanted:
             if name in ready:
                 return self.store.read_artifact(ready[name].artifact_location, names.MODEL_FILE)
