@@ -38,6 +38,8 @@ _HOMES = {
     "partial_dependence": "ddmo.api.explaining",
     "explain_row": "ddmo.api.explaining",
     "diagnose": "ddmo.api.explaining",
+    "cheapest_threshold": "ddmo.api.thresholds",
+    "set_threshold": "ddmo.api.thresholds",
     "equation": "ddmo.api.explaining",
     "convergence": "ddmo.api.comparing",
     "config_difference": "ddmo.api.comparing",

@@ -109,7 +109,7 @@ def cheapest_threshold(outcome: Outcome, costs: tuple[float, float]) -> float:
     edges = np.concatenate([[1], sweep.thresholds, [0]])
     cuts, cost = (edges[:-1] + edges[1:]) / 2, alarms * costs[0] + (hits[-1] - hits) * costs[1]
     best = cuts[cost == cost.min()]
-    return float(best[np.abs(best - costs[0] / sum(costs)).argmin()])
+    return float(f"{best[np.abs(best - costs[0] / sum(costs)).argmin()]:.6g}")
 
 
 def interval_coverage(out_of_fold: Outcome, test: Outcome) -> pd.DataFrame:

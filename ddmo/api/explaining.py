@@ -32,7 +32,7 @@ def _is_search(model: Any) -> bool:
     return isinstance(model, Result) or (isinstance(model, str) and model.isalnum() and not Path(model).exists())
 
 
-def _search(run: str | Result, store: Place) -> LoggedSearch:
+def search_with_model(run: str | Result, store: Place) -> LoggedSearch:
     search = get_search(open_store(store), run.run_id if isinstance(run, Result) else run)
     if search.record.winner is None:
         raise StoreError(f"The search {search.run_id} ({search.state}) has no model; choose one that has finished.")
@@ -50,7 +50,7 @@ def _rows(model: Any, data: Any, store: Place) -> pd.DataFrame:
         return read_cells(data)
     if not _is_search(model):
         raise ConfigError("A model holds no rows to explain it on; give a table as the data, or a search's run id.")
-    return _table(_search(model, store)).frame
+    return _table(search_with_model(model, store)).frame
 
 
 def held_out_importance(search: LoggedSearch, table: Table, metric: str | None = None, seed: int = 0) -> pd.DataFrame:
@@ -68,7 +68,7 @@ def importance(
 ) -> pd.DataFrame:
     """By how much the metric worsens when each column is shuffled. Without `data`, on a search's own test rows."""
     if data is None and _is_search(model):
-        search = _search(model, store)
+        search = search_with_model(model, store)
         return held_out_importance(search, _table(search, search.record.test_table_digest), metric, seed)
     rows = _rows(model, data, store)
     return explanations.permutation_importance(open_model(model, store), rows, metric, seed)
@@ -147,4 +147,4 @@ def diagnose_search(search: LoggedSearch, rows: diagnostics.Rows | None = None) 
 
 def diagnose(run: str | Result, rows: diagnostics.Rows | None = None, *, store: Place = None) -> Diagnosis:
     """A search's diagnostics, from the store alone: on its `test` rows if it has any, or on those `out-of-fold`."""
-    return diagnose_search(_search(run, store), rows)
+    return diagnose_search(search_with_model(run, store), rows)

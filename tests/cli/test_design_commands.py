@@ -45,6 +45,9 @@ def test_a_logged_model_is_optimised_and_explained(answer, value_search, shared_
     (best,) = answer("optimize", *run, "--maximize", "y", "--bounds", "a=-1:0", "--fix", "count=3")["points"]
     assert best["shade"] == "red" and best["count"] == 3 and -0.5 < best["a"] <= 0
     assert answer("sensitivity", *run, "--fix", "a=0")["indices"][0]["input"] == "b"
+    assert {each["input"] for each in answer("curves", *run, "--fix", "a=0")["points"]} == {"b", "count", "shade"}
+    assert len(answer("curves", *run, "--across", "shade", "--up", "count")["points"]) == 3 * 9
+    assert answer("convergence", *run)["points"][-1]["score"] == value_search.trials.score.min()
     assert answer("explain", *run)["importance"][0]["column"] == "a"
     assert len(answer("explain", *run, "--row", 600)["effects"]) == 4
     assert answer("diagnose", *run)["metrics"][0]["test"] == value_search.test_score
@@ -53,3 +56,5 @@ def test_a_logged_model_is_optimised_and_explained(answer, value_search, shared_
 def test_a_threshold_is_saved_into_a_model_file(class_search, shared_store):
     assert execute(["threshold", class_search.run_id, "0.2", "-o", "m.ddmo", "--store", str(shared_store)]) == 0
     assert ddmo.load_model("m.ddmo").threshold == 0.2
+    priced = ["threshold", class_search.run_id, "--costs", "10", "1", "-o", "m.ddmo", "--store", str(shared_store)]
+    assert execute(priced) == 0 and ddmo.load_model("m.ddmo").threshold > 0.6

@@ -56,7 +56,7 @@ def shown():
             if element.type == "html":
                 lines.append(html.unescape(re.sub("<[^>]*>", "", element.proto.body)))
             elif element.type == "metric":
-                lines.append(f"{element.label} {element.value}")
+                lines.append(f"{element.label} {element.value} {element.proto.delta_description}")
             elif element.type in ("text", "markdown", "caption", "code", "title", "header", "subheader"):
                 lines.append(element.value)
         return "\n".join(lines)

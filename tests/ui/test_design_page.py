@@ -45,7 +45,7 @@ def test_a_plan_needs_no_data(open_page):
 def test_one_click_starts_a_job_for_each_response(open_page, shown, monkeypatch):
     submitted = []
     monkeypatch.setattr(sources, "warm_up", lambda: None)
-    monkeypatch.setattr(sources, "submit", lambda table, config: submitted.append(config) or "0" * 32)
+    monkeypatch.setattr(sources, "submit", lambda table, config, author: submitted.append(config) or "0" * 32)
     app = open_page("Design")
     app.file_uploader[0].upload("runs.csv", runs().to_csv(index=False).encode()).run()
     assert "There is no search" in shown(button(app, "Fit the models").click().run())

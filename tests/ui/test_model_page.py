@@ -1,11 +1,12 @@
-import re
 import shutil
 
+import mlflow
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import ddmo
+from ddmo.tracking.location import Location
 from tests.tables import class_table, value_table
 
 
@@ -48,9 +49,15 @@ def test_a_threshold_is_saved_and_only_views_of_rows_ask_for_the_table(open_page
     app = open_page("Model", view="Threshold")
     app.number_input[1].set_value(10).run()
     threshold = button(app, "Find the cheapest").click().run().slider[0].value
-    name = re.search(r"--finalist (\w+)", shown(button(app, "Save into the model").click().run()))[1]
-    assert ddmo.load_model(result.run_id, finalist=name).threshold == threshold < 0.3
-    assert ddmo.load_model(result.run_id).threshold is None
+    assert "It is saved" in shown(button(app, "Save into the model").click().run())
+    assert ddmo.load_model(result.run_id).threshold == threshold == ddmo.cheapest_threshold(result, 1, 10) < 0.3
+    assert ddmo.load_model(result.run_id, finalist=result.record.winner.name).threshold is None
+    assert f"threshold was set to {threshold:.4g}" in shown(open_page("Model"))
+    ddmo.set_threshold(result, 0.9)
+    served = mlflow.artifacts.download_artifacts(
+        f"runs:/{result.run_id}/model/model.ddmo", dst_path="served", tracking_uri=Location.of().uri
+    )
+    assert ddmo.load_model(served).threshold == ddmo.load_model(result.run_id).threshold == 0.9
     assert "upload the file" in shown(open_page("Model", view="What matters"))
 
 

@@ -14,7 +14,7 @@ LISTED = [name for name, strategy in STRATEGIES.items() if strategy.listed]
 def submitted(monkeypatch):
     """The configs that the page would have queued."""
     configs = []
-    monkeypatch.setattr("ddmo.ui.search.launch.submit", lambda table, config, test: configs.append(config))
+    monkeypatch.setattr("ddmo.ui.search.launch.submit", lambda table, config, test, author: configs.append(config))
     monkeypatch.setattr("ddmo.ui.search.launch.go_to", lambda page, run: None)
     return configs
 
@@ -129,7 +129,7 @@ def test_a_link_cannot_name_a_store(open_page, shown):
 def test_the_surrogates_are_fitted_as_configured_and_ranked_both_ways(open_page, shown, monkeypatch):
     results = []
 
-    def run_at_once(table, config, test):
+    def run_at_once(table, config, test, author=None):
         results.append(Search(table, config, test).run())
         return results[0].record.id
 

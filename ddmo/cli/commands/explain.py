@@ -85,22 +85,34 @@ def diagnose(
 @app.command()
 def threshold(
     model: Model,
-    value: Annotated[float, typer.Argument(metavar="VALUE", help="The probability from which a row is positive.")],
+    value: Annotated[
+        float | None, typer.Argument(metavar="[VALUE]", help="The probability from which a row is positive.")
+    ] = None,
+    costs: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="ALARM MISS", help="Take the cheapest threshold for these costs of each kind of error."),
+    ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The model file to write; else it is logged.")
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write a model file, and leave the search's.")
     ] = None,
     store: Store = None,
 ) -> None:
-    """Save a model of two classes with another threshold: to a file, or beside its search's other models."""
+    """Save a model of two classes with another threshold: into its search's logged model, or to a file."""
     check_output(output)
+    if (value is None) == (costs is None):
+        raise ConfigError("Give either a threshold or --costs, as in `ddmo threshold RUN --costs 1 10`.")
+    if Path(model).exists() and costs is not None:
+        raise ConfigError("A model file has no out-of-fold rows to weigh costs on; give its search's run id.")
+    if Path(model).exists() and output is None:
+        raise ConfigError("A model file has no search to be logged in; name the file to write with --output.")
     import ddmo
-    from ddmo.api.thresholds import log_threshold, with_threshold
-    from ddmo.cli.lookup import open_search
+    from ddmo.api.thresholds import with_threshold
 
-    if output is not None:
+    if value is None:
+        value = float(ddmo.cheapest_threshold(model, *costs or (), store=store))
+    if output is None:
+        ddmo.set_threshold(model, value, store=store)
+        say(f"The search's model now has the threshold {value:g}.")
+    else:
         ddmo.save_model(with_threshold(ddmo.load_model(model, store), value), output)
         note(f"Wrote the model with the threshold {value:g} to {output}.")
-    elif Path(model).exists():
-        raise ConfigError("A model file has no search to be logged in; name the file to write with --output.")
-    else:
-        say(f"Logged the model; use it with --finalist {log_threshold(open_search(model, store), value)}.")

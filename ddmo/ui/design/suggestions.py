@@ -1,15 +1,17 @@
 """The next points to simulate, and fitting the models again once they are in the table."""
 
-import streamlit as st
-from joblib.externals.loky import get_reusable_executor
+from functools import partial
 
-from ddmo.analysis.design.batch import MOST_POINTS, Batch, next_batch
+import streamlit as st
+
+from ddmo.analysis.design.batch import MOST_POINTS, next_batch
 from ddmo.analysis.design.optimum import OUTSIDE
 from ddmo.analysis.design.setup import DesignSetup
 from ddmo.api.setups import keep_setup
 from ddmo.config import SearchConfig
 from ddmo.data import Table
 from ddmo.data.wording import counted
+from ddmo.jobs.errands import expect_errand, run_errand
 from ddmo.ui import shell
 from ddmo.ui.design.sources import start_searches
 from ddmo.ui.design.study import Study
@@ -30,11 +32,6 @@ def _with_roles(study: Study, table: Table) -> DesignSetup:
     left_out = (name for config in configs for name in (*config["exclude"], config["group"]))
     exclude = [name for name in dict.fromkeys(left_out) if name in table.kinds and name not in (*responses, *inputs)]
     return study.setup.replace(responses=responses, exclude=exclude)
-
-
-def _suggest(*arguments: object) -> Batch:
-    """In another process, since it fits Kriging models to the table as it now is. That waits a while for the next."""
-    return get_reusable_executor(1, timeout=300).submit(next_batch, *arguments).result()
 
 
 def show_next_points(study: Study) -> None:
@@ -61,9 +58,11 @@ def show_next_points(study: Study) -> None:
         configs = [SearchConfig(**Draft.like(each.search.record).options) for each in study.opened]
         start_searches(table, configs)
     if st.session_state.get("suggested") != request:
+        expect_errand()
         shell.muted(f"From {counted(len(table.frame), 'row')} of {table.name!r}.")
         return
-    batch = study.once(lambda: _suggest(table, _with_roles(study, table), count, goal), "batch", *request)
+    suggest = partial(next_batch, table, _with_roles(study, table), count, goal)
+    batch = study.once(lambda: run_errand(suggest), "batch", *request)
     with shell.notice(" ".join(batch.notes), "success"):
         offer_download("Download the points", f"{table.name}_next", ".csv", batch.to_csv, type="primary")
     show_rows(batch.expected.drop(columns=OUTSIDE, errors="ignore"), 6)

@@ -6,10 +6,12 @@ from functools import cached_property
 import streamlit as st
 
 from ddmo.analysis.diagnostics import Rows, scored_rows
+from ddmo.api.thresholds import THRESHOLD
 from ddmo.metrics import Outcome
 from ddmo.predictor import Predictor, read_model
 from ddmo.predictor.surface import as_predictor
 from ddmo.search.predictions import outcome_of
+from ddmo.tracking import names
 from ddmo.tracking.queries import LoggedSearch
 
 
@@ -18,6 +20,8 @@ class Opened:
     search: LoggedSearch
     #: Names this state of this search in a cache.
     key: str
+    #: The threshold that was saved into the model after it was scored.
+    saved_threshold: float | None
 
     @cached_property
     def model(self) -> Predictor:
@@ -33,10 +37,13 @@ class Opened:
 
 
 @st.cache_resource(max_entries=12, show_spinner=False)
-def _opened(key: str, _search: LoggedSearch) -> Opened:
-    return Opened(_search, key)
+def _opened(key: str, saved_threshold: float | None, _search: LoggedSearch) -> Opened:
+    return Opened(_search, key, saved_threshold)
 
 
 def open_search(search: LoggedSearch) -> Opened:
-    # A search that is resumed ends again, with another model.
-    return _opened(f"{search.run_id}_{search.run.info.end_time}", search)
+    """A search gets another model when it is resumed, and when a threshold is saved into it."""
+    logged = search.store.current_models(search.run.info.experiment_id, search.run_id).get(names.MODEL)
+    saved = logged.tags.get(THRESHOLD) if logged else None
+    key = f"{search.run_id}_{search.run.info.end_time}_{logged.model_id if logged else ''}"
+    return _opened(key, None if saved is None else float(saved), search)

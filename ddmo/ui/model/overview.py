@@ -69,7 +69,9 @@ def _show_answer(opened: Opened) -> None:
         st.metric("Learned from", counted(fitted, "row"), delta_description=inputs, border=True)
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         refitted = " The model was refitted on every row after it was scored." * record.refitted
-        shell.muted(f"It predicts {record.target['name']!r}. {wording.verdict(record)}{refitted}")
+        saved = opened.saved_threshold
+        moved = "" if saved is None else f" Its threshold was set to {saved:.4g} after it was scored."
+        shell.muted(f"It predicts {record.target['name']!r}. {wording.verdict(record)}{refitted}{moved}")
         if not opened.classes:
             shell.link_to("Design", "Optimise", run=search.run_id)
         offer_download("Download the model", search.name, ".ddmo", search.model_bytes, type="primary")

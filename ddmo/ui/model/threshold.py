@@ -17,8 +17,10 @@ _SCORES = {"precision": "Precision", "recall": "Recall", "flagged": "Rows flagge
 
 def show_threshold(opened: Opened) -> None:
     search, record, outcome = opened.search, opened.search.record, opened.outcome("out-of-fold")
-    key, own = f"threshold_{opened.key}", 0.5 if outcome.threshold is None else outcome.threshold
-    st.session_state.setdefault(key, own)
+    key = f"threshold_{search.run_id}_{search.run.info.end_time}"
+    own = 0.5 if outcome.threshold is None else outcome.threshold
+    saved = opened.saved_threshold
+    st.session_state.setdefault(key, own if saved is None else saved)
     left, right = st.columns([3, 2])
     with left, st.card("Threshold", caption="Chosen on out-of-fold rows, so that the test score stays honest."):
         label = f"Answer {shell.literal(opened.classes[outcome.positive or 0])} from this probability up"
@@ -33,7 +35,7 @@ def show_threshold(opened: Opened) -> None:
             )
 
             def take_cheapest() -> None:
-                st.session_state[key] = float(f"{diagnostics.cheapest_threshold(outcome, (alarm, miss)):.6g}")
+                st.session_state[key] = diagnostics.cheapest_threshold(outcome, (alarm, miss))
 
             st.button("Find the cheapest", on_click=take_cheapest)
         scores = diagnostics.at_threshold(outcome, threshold, (alarm, miss))
@@ -51,8 +53,10 @@ def show_threshold(opened: Opened) -> None:
             ".ddmo",
             lambda: model_bytes(opened.model.with_threshold(threshold)),
         )
-        shell.muted(f"The model as it was scored has the threshold {own:.4g}.")
+        now = "" if saved is None else f", and now has {saved:.4g}"
+        shell.muted(f"The model was scored with the threshold {own:.4g}{now}.")
     if saving:
-        name = log_threshold(search, threshold)
-        shell.notice(f"Logged as the model {name} of this search, which MLflow can serve.", "success")
-        st.code(f"ddmo predict {search.run_id} DATA --finalist {name}", "shell")
+        log_threshold(search, threshold)
+        st.rerun()
+    if saved == threshold:
+        shell.notice("It is saved: predictions, downloads and MLflow's copy of this model all use it.", "success")

@@ -8,6 +8,7 @@ import streamlit as st
 
 from ddmo.analysis import wording
 from ddmo.analysis.wording import format_score
+from ddmo.data.wording import counted
 from ddmo.metrics import METRICS
 from ddmo.search.record import SearchRecord
 from ddmo.tracking import names
@@ -76,7 +77,14 @@ def _show_verdict(search: LoggedSearch) -> None:
             verdict,
             "warning" if "dummy" not in beaten else "success" if len(beaten) == len(record.verdicts) else "info",
         )
-    muted(" ".join(sentence for sentence in wording.summary(record, search.trials) if sentence != verdict))
+    remarks = (
+        f"The test set has {counted(record.test_rows, 'row')}." * bool(record.test_rows),
+        wording.looks(record),
+        "After it was scored, the model was refitted on every row." * record.refitted,
+        wording.pruning_savings(record, search.trials),
+        record.stop_reason,
+    )
+    muted(" ".join(filter(None, remarks)))
 
 
 def mlflow_link(search: LoggedSearch) -> tuple[str, str | None]:
