@@ -13,7 +13,7 @@ def submitted(monkeypatch):
     """The jobs that a page would have started."""
     jobs = []
 
-    def submit(table, config, test=None, origin=None):
+    def submit(table, config, test=None, origin=None, author=None):
         jobs.append((config, origin))
         return uuid.uuid4().hex
 

@@ -105,7 +105,7 @@ def test_a_bad_study_is_refused_before_anything_is_logged(start, message, tmp_pa
 def test_a_study_is_queued_whole_or_not_at_all(monkeypatch):
     outcomes, cancelled = iter(["first", DataError("No room.")]), []
 
-    def submit(*_):
+    def submit(*_, author=None):
         if isinstance(outcome := next(outcomes), Exception):
             raise outcome
         return outcome
