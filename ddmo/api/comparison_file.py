@@ -14,9 +14,10 @@ from ddmo.analysis.convergence import AXES, baseline_table, describe_curves
 from ddmo.analysis.entries import Entry, describe_basis, group_entries, why_apart
 from ddmo.analysis.rankings import Weights, choose_ranking
 from ddmo.analysis.standings import PAIRED_TEST, conclusion, readable, standings
-from ddmo.analysis.wording import format_score
+from ddmo.analysis.wording import format_score, headline, looks, verdict
 from ddmo.api.comparing import Pick, StoreName, curves_of, entries_of, find_picks, settings_of
 from ddmo.metrics import METRICS
+from ddmo.search.record import SearchRecord
 from ddmo.tracking.queries import LoggedSearch
 
 
@@ -36,7 +37,7 @@ def render_comparison(picks: Sequence[Pick], ranking: str, weights: Weights | No
     searches = {search.run_id: search for search, _ in picks}
     groups = group_entries(entries_of(picks))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["cell"] = _cell
+    environment.filters |= {"cell": _cell, "account": _account}
     template = environment.from_string(files(__package__).joinpath("comparison.html").read_text(encoding="utf-8"))
     return template.render(
         made=f"{datetime.now():%Y-%m-%d %H:%M}",
@@ -67,6 +68,10 @@ def _section(
         "charts": {AXES[axis]: drawing.convergence_drawing(each, baselines) for axis, each in curves.items()},
         "caption": describe_curves(curves["trial"], baselines) if curves else "",
     }
+
+
+def _account(record: SearchRecord) -> str:
+    return " ".join(filter(None, (headline(record), verdict(record), looks(record))))
 
 
 def _cell(value: Any) -> str:

@@ -14,6 +14,9 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
+import ddmo
+from tests.ui.drafts import simulations
+
 APP = Path(__file__).parents[2] / "streamlit_app.py"
 PATIENCE_SECONDS = 90
 QUIET_CHROMIUM = [
@@ -113,19 +116,33 @@ def _listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+@pytest.fixture(scope="session")
+def laptop(chromium, app_server):
+    """One profile for every test, so that the app's scripts are fetched and compiled once."""
+    with chromium.new_context(base_url=app_server.url, viewport={"width": 1366, "height": 768}) as context:
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        yield context
+
+
+@pytest.fixture(scope="session")
+def served_search(app_server):
+    """The run id of a quadratic's exact model, in the server's store."""
+    options = {"strategy": "defaults", "families": ["ls"], "n_trials": 1, "folds": 2, "exclude": "load"}
+    return ddmo.run(simulations(), "**cost**", store=app_server.folder, **options).run_id
+
+
 @pytest.fixture
-def tab(chromium, app_server):
+def tab(laptop, app_server):
     """A laptop's browser tab, as in `tab.goto("/Model?run=...")`.
 
     The test fails if a page raised meanwhile, or asked any other host for anything.
     """
     log = app_server.folder / "server.log"
     earlier = log.stat().st_size
-    with chromium.new_context(base_url=app_server.url, viewport={"width": 1366, "height": 900}) as context:
-        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+    with laptop.new_page() as page:
         requested = []
-        context.on("request", lambda request: requested.append(request.url))
-        yield context.new_page()
+        page.on("request", lambda request: requested.append(request.url))
+        yield page
     assert [url for url in requested if url.startswith("http") and not url.startswith(app_server.url)] == []
     logged = log.read_bytes()[earlier:].decode()
     assert "Uncaught app" not in logged, logged

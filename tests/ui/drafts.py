@@ -1,8 +1,19 @@
-"""Opening the Data and Search pages on a table."""
+"""Tables for the pages, and opening the Data and Search pages on one."""
 
 import json
 
+import pandas as pd
+
+import ddmo
 from ddmo.ui.draft.sources import keep_upload
+
+
+def simulations():
+    """Twenty runs and a failed one, under names that Altair and Markdown would misread."""
+    rows = ddmo.suggest(n=20, bounds={"a.b [mm]": (0, 1), "c": (0, 1)})
+    a, c = rows["a.b [mm]"], rows.c
+    rows = rows.assign(**{"**cost**": (a - 0.75) ** 2 + (c - 0.25) ** 2, "load": a + c})
+    return pd.concat([rows, pd.DataFrame({"a.b [mm]": [0.5], "c": 0.5})])
 
 
 def link(table, **options):

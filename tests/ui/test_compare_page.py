@@ -2,11 +2,14 @@ import shutil
 import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from ddmo.tracking.curation import archive, filter_searches
 from ddmo.tracking.queries import get_search, list_searches
 from ddmo.tracking.store import open_store
+from ddmo.ui import theme
+from ddmo.ui.compare.charts import gap_chart
 from tests.logged import log_search, made_record, made_trial
 from tests.tables import value_table
 
@@ -63,6 +66,13 @@ def test_each_section_takes_searches_in_every_state(open_page, shown, logged, se
     assert "differ in their split" in shown(app) and f"no search '{ids['foreign']}'" in shown(app)
     assert len(app.get("vega_lite_chart")) == charts
     assert "None of these has a score" in shown(open_page("Compare", store, runs=ids["broken"], view=section))
+
+
+def test_each_verdict_has_its_colour():
+    table = pd.DataFrame({"name": ["a"], "verdict": "tie", "gain": 0, "gain_low": -1, "gain_high": 1})
+    scale = gap_chart(table, "Gain").to_dict()["layer"][1]["encoding"]["color"]["scale"]
+    colours = dict(zip(scale["domain"], scale["range"], strict=True))
+    assert colours == {"better": theme.GOOD, "tie": theme.MUTED, "worse": theme.BAD, "reference": theme.PRIMARY}
 
 
 def test_a_search_whose_record_is_lost_is_left_out(open_page, shown):

@@ -5,23 +5,16 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-import ddmo
 from ddmo.analysis.design.setup import DesignSetup
-from ddmo.api.designing import suggest
 from ddmo.api.setups import kept_setup
 from ddmo.data import Column
 from ddmo.ui.design import sources
 from ddmo.ui.design.form import input_table, ranges_of
+from tests.ui.drafts import simulations
 
 
 def button(app, label):
     return next(each for each in app.button if each.label == label)
-
-
-def runs():
-    rows = suggest(n=20, bounds={"a.b": (0, 1), "c": (0, 1)})
-    rows = rows.assign(cost=(rows["a.b"] - 0.75) ** 2 + (rows.c - 0.25) ** 2, load=rows["a.b"] + rows.c)
-    return pd.concat([rows, pd.DataFrame({"a.b": [0.5], "c": 0.5})])
 
 
 def test_the_inputs_table_round_trips_a_setup():
@@ -47,9 +40,9 @@ def test_one_click_starts_a_job_for_each_response(open_page, shown, monkeypatch)
     monkeypatch.setattr(sources, "warm_up", lambda: None)
     monkeypatch.setattr(sources, "submit", lambda table, config, author: submitted.append(config) or "0" * 32)
     app = open_page("Design")
-    app.file_uploader[0].upload("runs.csv", runs().to_csv(index=False).encode()).run()
+    app.file_uploader[0].upload("runs.csv", simulations().to_csv(index=False).encode()).run()
     assert "There is no search" in shown(button(app, "Fit the models").click().run())
-    assert [(each.target, each.exclude) for each in submitted] == [("cost", ("load",)), ("load", ("cost",))]
+    assert [(each.target, each.exclude) for each in submitted] == [("**cost**", ("load",)), ("load", ("**cost**",))]
 
 
 @pytest.mark.parametrize(
@@ -60,12 +53,10 @@ def test_a_bad_link_gets_a_sentence(open_page, shown, value_search, shared_store
     assert expected in shown(open_page("Design", shared_store, models=value_search.run_id, setup=setup))
 
 
-def test_from_a_link_to_the_optimum_and_the_next_points_in_a_browser(tab, app_server):
-    options = {"strategy": "defaults", "families": ["ls"], "n_trials": 1, "folds": 2, "exclude": "load"}
-    run_id = ddmo.run(runs(), "cost", store=app_server.folder, **options).run_id
-    tab.goto("/Design?" + urlencode({"models": run_id, "setup": json.dumps({"minimize": "cost"})}))
+def test_from_a_link_to_the_optimum_and_the_next_points_in_a_browser(tab, served_search):
+    tab.goto("/Design?" + urlencode({"models": served_search, "setup": json.dumps({"minimize": "**cost**"})}))
     tab.get_by_role("button", name="Edit the set-up").click()
-    tab.get_by_label("Ties among inputs").fill("a.b = c")
+    tab.get_by_label("Ties among inputs").fill("a.b [mm] = c")
     tab.get_by_role("button", name="Apply").click()
     expect(tab.get_by_test_id("stMetricValue")).to_have_text("0.1250")
     tab.get_by_role("tab", name="Next points").click()
@@ -73,4 +64,4 @@ def test_from_a_link_to_the_optimum_and_the_next_points_in_a_browser(tab, app_se
     with tab.expect_download() as download:
         tab.get_by_role("button", name="Download the points").click()
     points = pd.read_csv(download.value.path())
-    assert list(points) == list(runs()) and points["a.b"].tolist() == pytest.approx(points.c.tolist())
+    assert list(points) == list(simulations()) and points["a.b [mm]"].tolist() == pytest.approx(points.c.tolist())

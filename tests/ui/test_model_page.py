@@ -61,11 +61,9 @@ def test_a_threshold_is_saved_and_only_views_of_rows_ask_for_the_table(open_page
     assert "upload the file" in shown(open_page("Model", view="What matters"))
 
 
-def test_charts_draw_awkward_names_in_a_browser(tab, app_server):
-    table = value_table().rename(columns={"a": "a.b [mm]", "y": "**y**"})
-    options = {"strategy": "defaults", "families": ["linear"], "n_trials": 1, "folds": 2}
-    tab.goto(f"/Model?run={ddmo.run(table, '**y**', store=app_server.folder, **options).run_id}")
-    expect(tab.get_by_text("It predicts '**y**'")).to_be_visible()
+def test_charts_draw_awkward_names_in_a_browser(tab, served_search):
+    tab.goto(f"/Model?run={served_search}")
+    expect(tab.get_by_text("It predicts '**cost**'")).to_be_visible()
     expect(tab.get_by_test_id("stVegaLiteChart")).to_have_count(3)
     tab.get_by_role("tab", name="What matters").click()
     expect(tab.locator("[aria-label*='column: a.b [mm]']").first).to_be_attached()
