@@ -14,6 +14,12 @@ from ddmo.errors import ConfigError, unknown_name
 
 Task = Literal["classification", "regression"]
 Kind = Literal["number", "category", "boolean", "date", "text"]
+# Windows' code pages: Western, Central European, Cyrillic, Greek, Turkish, Hebrew, Arabic, Baltic, Vietnamese, Thai,
+# Japanese, simplified Chinese, Korean and traditional Chinese.
+CodePage = Literal[
+    "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "cp874",
+    "cp932", "cp936", "cp949", "cp950",
+]  # fmt: skip
 Label = bool | int | float | str
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)]
 Location = Annotated[str, BeforeValidator(lambda place: str(place) if isinstance(place, PurePath) else place)]
@@ -53,6 +59,7 @@ class ReadOptions(Options):
     """What settles a file that can be read in more than one way."""
 
     sheet: str | None = Field(default=None, description="The workbook's sheet to read.")
+    encoding: CodePage | None = Field(default=None, description="The code page of text that is not Unicode.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark, where it is ambiguous.")
     date_order: Literal["dmy", "mdy"] | None = Field(default=None, description="Day or month first, where ambiguous.")
     kinds: dict[str, Kind] = Field(default={}, description="Columns whose kind is set, not guessed.")

@@ -1,8 +1,7 @@
-"""CSV and its relatives: find the encoding, the separator and the header, then parse with Arrow."""
+"""CSV and its relatives: find the separator and the header, then parse with Arrow."""
 
 import csv
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,23 +12,24 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ddmo.data.cells import TEXT, as_series, each_column, trimmed
+from ddmo.data.decoding import decode
 from ddmo.data.grid import Cells, tidy
 from ddmo.data.header import HEAD_ROWS, NUMBER_LIKE, find_header
 from ddmo.data.limits import MAX_BYTES, check_width
 from ddmo.errors import DataError
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # the first wins a tie
-_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _HEAD_BYTES = 2**20
 _BATCH_CELLS = 200_000
 _OTHER_FORMAT = re.compile(rb'\s*(?:\[\s*[{\[]|\{\s*"|<[?!]|<html|%PDF)|[^\n]*\0|(?s:.*)[\x01-\x08]')
-_NOT_A_TABLE = "The file is not a table that can be read; save it as CSV, TSV, Excel or Parquet."
 
 
-def read_delimited(data: bytes) -> Cells:
-    data, encoding = _to_utf8(data)
+def read_delimited(data: bytes, code_page: str | None) -> Cells:
+    data, encoding, doubt = decode(data, code_page)
     if _OTHER_FORMAT.match(data[:1000]):
-        raise DataError(_NOT_A_TABLE)
+        raise DataError("The file is not a table that can be read; save it as CSV, TSV, Excel or Parquet.")
+    if doubt:
+        raise doubt
     data = data.replace(b"\0", b"")  # fixed-width exports pad their text with it
     csv.field_size_limit(MAX_BYTES)
     separator = _find_separator(data)
@@ -39,24 +39,13 @@ def read_delimited(data: bytes) -> Cells:
     check_width(len(header))
     start = sum(len(line.encode()) for line in islice(_lines(data), lines_above))
     columns = _parse_regular(data, start, separator, len(header))
-    notes = [f"Read as {encoding} text, separated by {_SEPARATORS[separator]}."]
+    notes = [f"Read as {encoding}, separated by {_SEPARATORS[separator]}."]
     if columns is None:
         columns, short = _parse_irregular(data[start:], separator, len(header), lines_above)
         notes += [f"Lines that end early were filled with blanks: {short:,}."] if short else []
     texts = each_column(lambda column: as_series(trimmed(column.combine_chunks())), columns, len(columns[0]))
     named, tidied = tidy(header, texts, at)
     return Cells(named, notes + tidied, semicolons=separator == ";")
-
-
-def _to_utf8(data: bytes) -> tuple[bytes, str]:
-    from charset_normalizer import from_bytes
-
-    # A table has too few words for the library's ranking by language, so of the encodings that fit, the first wins.
-    fits = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False)
-    match = min(fits, key=lambda fit: list(_ENCODINGS).index(fit.encoding), default=None)
-    if match is None:
-        raise DataError(f"{_NOT_A_TABLE[:-1]}, with text in UTF-8.")
-    return str(match).rstrip("\x1a").replace("\ufeff", "").encode(), _ENCODINGS[match.encoding]
 
 
 def _lines(data: bytes) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Read a source into a typed table, or into its cells as they were typed."""
 
+import logging
 import re
 from os import PathLike
 from pathlib import Path
@@ -24,10 +25,18 @@ Source: TypeAlias = str | PathLike[str] | bytes | pd.DataFrame | Table
 _SUFFIXES = re.compile(r"(\.(csv|tsv|tab|txt|dat|xls[xmb]?|ods|parquet|pq|gz|bz2|xz|zip))+$", re.IGNORECASE)
 _SPELLINGS = {",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
 
+logger = logging.getLogger("ddmo")
+
 
 def read_table(source: Source, **read_options: Any) -> pd.DataFrame:
-    """Read CSV, TSV, Excel or Parquet as a search would. The options are sheet, decimal, date_order and kinds."""
-    return load_table(source, ReadOptions(**read_options)).frame
+    """Read CSV, TSV, Excel or Parquet as a search would. What was skipped or assumed is logged as a warning.
+
+    The options are sheet, encoding, decimal, date_order and kinds.
+    """
+    table = load_table(source, ReadOptions(**read_options))
+    for remark in table.remarks:
+        logger.warning("%s", remark)
+    return table.frame
 
 
 def load_table(
@@ -75,7 +84,7 @@ def read_cells(source: Source, options: ReadOptions | None = None, name: str | N
 
 
 def _open(source: Source, options: ReadOptions) -> Cells:
-    cells = open_cells(source, options.sheet, options.target if isinstance(options, SearchConfig) else None)
+    cells = open_cells(source, options, options.target if isinstance(options, SearchConfig) else None)
     if not any(len(column) for column in cells.columns.values()):
         raise DataError("The table has no rows; it needs a header and at least one row of data below it.")
     return cells

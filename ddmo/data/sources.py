@@ -14,6 +14,7 @@ from typing import IO, Any
 import pandas as pd
 import pyarrow as pa
 
+from ddmo.config import ReadOptions
 from ddmo.data.delimited import read_delimited
 from ddmo.data.grid import Cells, check_names
 from ddmo.data.limits import check_size, check_width
@@ -25,13 +26,15 @@ _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _CHUNK = 2**24
 
 
-def open_cells(source: Any, sheet: str | None, target: str | None) -> Cells:
+def open_cells(source: Any, options: ReadOptions, target: str | None) -> Cells:
     if isinstance(source, pd.DataFrame):
         return _frame_cells(source, [])
     data = _unpack(_read_bytes(source))
     if data.startswith(_PARQUET):
         return _frame_cells(_read_parquet(data), ["Read as Parquet."])
-    return read_workbook(data, sheet, target) if data.startswith((_ZIP, _OLD_EXCEL)) else read_delimited(data)
+    if data.startswith((_ZIP, _OLD_EXCEL)):
+        return read_workbook(data, options.sheet, target)
+    return read_delimited(data, options.encoding)
 
 
 def _read_bytes(source: Any) -> bytes:

@@ -59,7 +59,7 @@ def examine(table: Table, config: SearchConfig) -> Structure:
     if units is not None:
         findings.append(_copied(extra_rows(units)))
     if config.group is not None:
-        units = group_units(columns[config.group])
+        units = group_units(columns[config.group], units)
         _check_groups(config, units)
     times = None if config.time is None else columns[config.time]
     layout = Layout(y if target.classes else np.zeros(len(y), dtype=int), units, times)
@@ -67,10 +67,11 @@ def examine(table: Table, config: SearchConfig) -> Structure:
     return Structure(target, rows, y, inputs, layout, findings)
 
 
-def group_units(values: np.ndarray) -> np.ndarray:
-    """Number the groups. A row without one is a group of its own."""
+def group_units(values: np.ndarray, copies: np.ndarray | None = None) -> np.ndarray:
+    """Number the groups. A row without one is a group of its own, with any of its `copies`."""
     units, groups = pd.factorize(values)
-    units[units < 0] = len(groups) + np.arange((units < 0).sum())
+    alone = units < 0
+    units[alone] = len(groups) + (np.arange(alone.sum()) if copies is None else pd.factorize(copies[alone])[0])
     return units
 
 

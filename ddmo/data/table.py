@@ -43,6 +43,11 @@ class Table:
                 parts += [codes, values.to_pylist()]
         return digest_of(*parts)
 
+    @property
+    def remarks(self) -> list[str]:
+        """The notes on what was skipped, assumed or lost, without those that only name the format."""
+        return [note for note in self.notes if not note.startswith(("Read as UTF", "Read as Parquet"))]
+
     def floats(self, name: str) -> np.ndarray:
         """A column as floats that are equal where its cells are: values, or codes for labels. NaN is a blank."""
         if self.kinds[name] in READERS:

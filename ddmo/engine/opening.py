@@ -14,6 +14,8 @@ from ddmo.search.plan import Clock, Plan
 from ddmo.search.record import SearchRecord
 from ddmo.tracking.location import Location
 
+_REMARKS_KEPT = 20
+
 
 def _author() -> str:
     try:
@@ -34,6 +36,11 @@ def opening_record(
     config, dataset = plan.config, plan.dataset
     options = config.model_dump(mode="json", exclude={"store"})
     tools = {name: version(name) for name in ("mlflow", "optuna")}
+    readings = [
+        Finding("reading", "info", (), f"On reading {each.name!r}: {' '.join(each.remarks[:_REMARKS_KEPT])}")
+        for each in (table, test)
+        if each is not None and each.remarks
+    ]
     return SearchRecord(
         id=search_id,
         name=config.name or f"{config.strategy}-{search_id[:6]}",
@@ -57,5 +64,5 @@ def opening_record(
         meta_features=meta_features(dataset),
         metric=plan.metric.name,
         space=plan.space.knobs,
-        findings=[*dataset.findings, *findings],
+        findings=[*dataset.findings, *findings, *readings],
     )

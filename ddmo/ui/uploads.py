@@ -17,7 +17,7 @@ from ddmo.ui.text import errors_shown, notice
 Read = TypeVar("Read")
 
 FORMATS = "CSV, TSV, Excel or Parquet, packed or not."
-_QUESTIONS = {"sheet": "Sheet", "decimal": "Decimal mark", "date_order": "Order of dates"}
+_QUESTIONS = {"sheet": "Sheet", "encoding": "Code page", "decimal": "Decimal mark", "date_order": "Order of dates"}
 _ANSWERS = {
     ("decimal", "."): "A point: 1,234.5",
     ("decimal", ","): "A comma: 1.234,5",

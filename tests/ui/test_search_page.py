@@ -1,6 +1,6 @@
 import pytest
 
-from ddmo.config import SearchConfig
+from ddmo.config import ReadOptions, SearchConfig
 from ddmo.engine.search import Search
 from ddmo.search.strategies import STRATEGIES
 from ddmo.ui.draft.admission import chosen_options
@@ -59,7 +59,7 @@ def test_every_option_but_the_server_s_has_a_widget(open_page):
     query = link(class_table(80), target="y")
     pages = [open_page("Search", settings=tab, **query) for tab in ("Validation", "Trials", "Final model", "Record")]
     asked = {name for name in SearchConfig.model_fields for app in pages if f"option_{name}" in app.session_state}
-    on_the_data_page = {"sheet", "decimal", "date_order", "kinds", "target", "task", "positive", "exclude", "keep"}
+    on_the_data_page = {*ReadOptions.model_fields, "target", "task", "positive", "exclude", "keep"}
     assert set(SearchConfig.model_fields) - asked - on_the_data_page == {
         "store",
         "cluster",

@@ -14,7 +14,7 @@ from ddmo.ui.draft.admission import reusable
 from ddmo.ui.draft.sources import read_source
 
 #: The answers that settle an ambiguous file.
-READING = ("sheet", "decimal", "date_order")
+READING = ("sheet", "encoding", "decimal", "date_order")
 #: What the split and the audit depend on.
 DATA_OPTIONS = ("target", "task", "positive", "exclude", "keep", "test_ratio", "folds", "group", "time", "split_seed")
 _OF_THE_TASK = ("positive", "metric", "families", "space", "false_positive_cost", "false_negative_cost")
