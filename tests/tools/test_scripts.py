@@ -15,7 +15,7 @@ from ddmo.api.scripts.source import Source
 from ddmo.cli.frame import execute
 from ddmo.data import Target
 from ddmo.errors import ConfigError, DataError
-from ddmo.metrics import METRICS, Outcome
+from ddmo.metrics import METRICS, Metric, Outcome
 from tests.tables import class_table, value_table
 from tests.tools.test_own_pipelines import build
 
@@ -87,8 +87,9 @@ def test_the_command_writes_a_script_that_moves_with_its_files(value_search, sha
     assert execute(["script", value_search.run_id, "--trial=99", f"--store={shared_store}"]) == 2
 
 
-@pytest.mark.parametrize("name", METRICS)
-def test_every_metric_has_a_line_that_agrees_with_it(name):
+@pytest.mark.parametrize("name", [*METRICS, "worst"])
+def test_every_metric_has_a_line_that_agrees_with_it(name, monkeypatch):
+    monkeypatch.setitem(METRICS, "worst", Metric("worst", "Worst", "regression", False, lambda each: each.errors.max()))
     rng = np.random.default_rng(0)
     for classes in (2, 3) if METRICS[name].task == "classification" else (0,):
         actual = rng.integers(classes, size=40) if classes else rng.uniform(1, 2, 40)

@@ -4,6 +4,7 @@ from sklearn import metrics
 
 from ddmo.api.scripts.source import Source
 from ddmo.data import Target
+from ddmo.metrics import Outcome, choose_metric
 
 _DECIDED = "actual, predicted.argmax(axis=1)"
 #: The function and its arguments. None stands for one class against the rest.
@@ -24,6 +25,9 @@ CALLS = {
 
 
 def score_expression(metric: str, target: Target, source: Source) -> str:
+    if metric not in CALLS:  # A metric that scikit-learn lacks is taken from ddmo.
+        outcome = f"{source.name(Outcome)}(actual, predicted, {target.positive})"
+        return f"{source.name(choose_metric)}({metric!r}, {len(target.classes)})({outcome})"
     name, arguments = CALLS[metric]
     function, positive = source.name(getattr(metrics, name)), target.positive
     if arguments is None and positive is None:
