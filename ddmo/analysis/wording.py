@@ -53,6 +53,18 @@ def verdict(record: SearchRecord) -> str:
     return text + (f" is not clearly better than {_listed(level, 'or')}." if level else ".")
 
 
+def decision(record: SearchRecord) -> str:
+    """The threshold of a model of two classes, where one was tuned."""
+    if record.winner is None or record.winner.threshold is None:
+        return ""
+    positive = record.target["classes"][record.target["positive"]]
+    aim = METRICS[record.metric].label if record.config["false_positive_cost"] is None else "the costs of errors"
+    return (
+        f"It answers {positive!r} from a probability of {record.winner.threshold:.3g},"
+        f" tuned for {aim} on out-of-fold predictions."
+    )
+
+
 def looks(record: SearchRecord) -> str:
     """How often the test set has been seen."""
     if not record.own_looks:
@@ -81,5 +93,6 @@ def failure_causes(trials: list[Trial]) -> list[tuple[str, int]]:
 
 
 def summary(record: SearchRecord, trials: list[Trial]) -> list[str]:
-    sentences = (headline(record), verdict(record), looks(record), pruning_savings(record, trials), record.stop_reason)
+    sentences = [each(record) for each in (headline, verdict, decision, looks)]
+    sentences += [pruning_savings(record, trials), record.stop_reason]
     return list(dict.fromkeys(filter(None, sentences)))

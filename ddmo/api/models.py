@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ddmo.errors import ConfigError
 from ddmo.predictor import Predictor, SavedEstimator, read_model
 
 
@@ -18,4 +19,6 @@ def load_model(
         from ddmo.tracking.store import open_store
 
         source = get_search(open_store(store), source).model_bytes(finalist)
+    elif finalist is not None:
+        raise ConfigError("A model file holds one model; give the search's run id to choose a finalist.")
     return read_model(source)

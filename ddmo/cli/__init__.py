@@ -1,5 +1,6 @@
 """The command line. Each module in `commands` registers its own commands on `app`."""
 
+import io
 import sys
 import time
 
@@ -10,4 +11,8 @@ STARTED_AT = time.monotonic()
 def main() -> None:
     from ddmo.cli.frame import execute
 
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # A legacy locale cannot spell every name, and the result still counts.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(execute(sys.argv[1:], STARTED_AT))

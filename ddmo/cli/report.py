@@ -66,6 +66,7 @@ def _facts(run_id: str, record: "SearchRecord", trials: "list[Trial]") -> dict[s
         "task": record.target["task"],
         "target": record.target["name"],
         "winner": record.winner and record.winner.name,
+        "threshold": record.winner and record.winner.threshold,
         "n_trials": sum(trial.counts for trial in trials),
         "summary": summary(record, trials),
         "findings": [asdict(finding) for finding in record.findings],

@@ -2,11 +2,13 @@
 
 import logging
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from ddmo import data
 from ddmo.errors import ConfigError
 from ddmo.metrics import decide
 from ddmo.predictor.blend import Blend
@@ -20,7 +22,7 @@ logger = logging.getLogger("ddmo")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
-    """Takes raw rows, matched to the training columns by name, and answers in the user's own labels.
+    """Takes raw rows or a file, matched to the training columns by name, and answers in the user's own labels.
 
     `residuals` are evenly spaced quantiles of the absolute out-of-fold errors, from which intervals come.
     """
@@ -63,6 +65,8 @@ class Predictor:
         return self.blend.combine(predict_members(self.members, features, n_classes))
 
     def _answer_rows(self, rows: Any) -> np.ndarray:
+        if isinstance(rows, str | PathLike):  # As typed, so that the schema reads the file as it read the training one.
+            rows = data.read_cells(rows)
         features = self.schema.encode(rows)
         if np.isnan(features.values).any():  # Only a cell that came out blank can have a note.
             for note in self.schema.notes(rows):

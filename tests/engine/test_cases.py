@@ -85,6 +85,18 @@ def test_an_unbounded_metric_is_missing_and_the_model_is_still_saved():
     assert len(ddmo.load_model(result.run_id).predict(table)) == 520
 
 
+def test_what_reading_lost_is_reported_and_a_file_is_predicted_as_typed():
+    table = value_table(520).assign(code=["01", "1"] * 260).astype({"a": object})
+    table["y"] += 10 * (table.code == "01")
+    table.loc[3, "a"] = "broken"
+    table.to_csv("rows.csv", index=False, sep=";")
+    result = ddmo.run("rows.csv", "y", **QUICK)
+    assert any(each.code == "reading" and "'a' is not a number in 1 row" in each.seen for each in result.findings)
+    table[:2].to_csv("new.csv", index=False)
+    padded, plain = result.model.predict("new.csv") - table.y[:2]
+    assert abs(padded) < 4 and abs(plain) < 4
+
+
 def test_a_constant_response_comes_back():
     table = value_table(40).assign(y=7.5)
     assert ddmo.run(table, "y", n_trials=5, folds=2).model.predict(table) == pytest.approx(7.5)

@@ -48,6 +48,14 @@ def test_hangs_and_crashes_are_recorded_and_the_search_goes_on(faulty):
     assert result.record.winner.baseline
 
 
+def test_a_model_that_blocks_cannot_hold_up_the_budget(faulty):
+    started = time.monotonic()
+    result = search(["hang"], time_budget=5)
+    assert time.monotonic() - started < 15  # The model blocks for 600 s, and the machine may be loaded.
+    assert result.trials.state[~result.trials.baseline].tolist() == ["timeout"]
+    assert result.model.predict(value_table(5)).shape == (5,)
+
+
 def test_cancelling_keeps_the_best_model_and_a_cut_trial_never_ranks(faulty):
     def interrupt(progress):
         if len(progress.trials) == 3:

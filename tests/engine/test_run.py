@@ -88,6 +88,7 @@ def test_costs_move_the_threshold():
     result = ddmo.run(table, "y", **QUICK, false_positive_cost=1, false_negative_cost=10)
     assert result.model.threshold < 0.3
     assert (result.model.predict(table) == "fail").mean() > 0.4
+    assert f"answers 'fail' from a probability of {result.model.threshold:.3g}, tuned for the costs" in repr(result)
 
 
 def test_a_metric_that_flatters_the_dummy_is_called_out():

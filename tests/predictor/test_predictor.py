@@ -52,6 +52,8 @@ def test_a_threshold_is_saved_with_the_model(class_search):
     eager = ddmo.load_model(ddmo.save_model(class_search.model.with_threshold(0.05), "m.ddmo", metadata={"n": 1}))
     assert ((eager.predict(rows) == "fail") == (class_search.model.predict_proba(rows)[:, 0] >= 0.05)).all()
     assert eager.metadata["n"] == 1
+    with pytest.raises(ddmo.DdmoError, match="holds one model"):
+        ddmo.load_model("m.ddmo", finalist="linear")
 
 
 @pytest.fixture(scope="module")
