@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
 
 from joblib import cpu_count
 
 from ddmo.config import SearchConfig
+from ddmo.errors import ConfigError
 from ddmo.search.workers.base import Executor, Job
 from ddmo.search.workers.local import LocalExecutor
 from ddmo.search.workers.process import WorkerProcess
@@ -18,19 +20,27 @@ def core_count() -> int:
     return int(cpu_count())
 
 
-def _slots_and_threads(config: SearchConfig) -> tuple[int, int]:
-    slots = config.workers or core_count()
+def _slots_and_threads(workers: int | None) -> tuple[int, int]:
+    slots = workers or core_count()
     return slots, max(1, core_count() // slots)
 
 
-def start_workers(config: SearchConfig) -> None:
+def start_workers(config: SearchConfig | None = None) -> None:
     """Start a search's processes ahead of it, so that they load their libraries while the caller loads its own."""
-    if config.cluster is None:
-        WorkerProcess.keep_spare(*_slots_and_threads(config))
+    if config is None or config.cluster is None:
+        WorkerProcess.keep_spare(*_slots_and_threads(config.workers if config else None))
 
 
 def open_executor(config: SearchConfig) -> Executor:
-    return LocalExecutor(*_slots_and_threads(config))
+    if config.cluster is None:
+        return LocalExecutor(*_slots_and_threads(config.workers))
+    if find_spec("distributed") is None:
+        raise ConfigError(
+            "A cluster needs Dask; install ddmo with its cluster extra, as in `pip install '.[cluster]'`."
+        )
+    from ddmo.search.workers.cluster import ClusterExecutor
+
+    return ClusterExecutor(config.cluster, config.workers)
 
 
 def run_jobs(executor: Executor, jobs: list[Job], seconds: float, cancelled: Callable[[], bool]) -> None:

@@ -1,9 +1,13 @@
 """What the loop asks of its workers, wherever they run."""
 
+import queue
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
 
 
 @dataclass(eq=False)
@@ -18,6 +22,9 @@ class Job:
     value: Any = None
     error: str | None = None
     timed_out: bool = False
+
+    def time_out(self) -> None:
+        self.timed_out, self.error = True, f"A fold was stopped after {self.timeout:.3g} s"
 
 
 class Executor(ABC):
@@ -42,3 +49,12 @@ class Executor(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+def drain(items: queue.SimpleQueue[Item], wait: float) -> list[Item]:
+    """All that is in the queue, waiting up to `wait` seconds for the first."""
+    taken: list[Item] = []
+    with suppress(queue.Empty):
+        while True:
+            taken.append(items.get(timeout=0 if taken else wait))
+    return taken

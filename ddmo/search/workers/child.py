@@ -5,7 +5,9 @@ import pickle
 import queue
 import sys
 import threading
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import cloudpickle
@@ -26,12 +28,31 @@ def _listen(source: BinaryIO, messages: queue.SimpleQueue[bytes]) -> None:
         os._exit(0)
 
 
+def _bind_to_parent() -> None:
+    """A fit that never lets go of the interpreter would keep the listener from ending this process, so Linux does."""
+    if sys.platform == "linux":
+        import fcntl
+
+        lifeline = os.dup(2)
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)  # When the pipe's other end closes, SIGIO ends us.
+
+
+def _be_first_to_go() -> None:
+    """When memory runs out, Linux should end a worker, which costs one trial, and not the search."""
+    with suppress(OSError):
+        score = Path("/proc/self/oom_score_adj")
+        score.write_text(str(min(1000, int(score.read_text()) + 400)))
+
+
 def main() -> None:
+    _bind_to_parent()
+    _be_first_to_go()
     # The pipes move off the standard streams, where a model that prints would corrupt them.
     source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
-    os.dup2(nothing, 1)
+    for stream in range(3):
+        os.dup2(nothing, stream)
     messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(source, messages), daemon=True).start()
     for module in _WARM_IMPORTS:

@@ -8,7 +8,7 @@ from typing import Any
 
 import cloudpickle
 
-from ddmo.search.workers.base import Executor, Job
+from ddmo.search.workers.base import Executor, Job, drain
 from ddmo.search.workers.child import describe
 from ddmo.search.workers.process import WorkerLostError, WorkerProcess
 
@@ -42,13 +42,7 @@ class LocalExecutor(Executor):
             self._changed.notify_all()
 
     def collect(self, wait: float) -> list[Job]:
-        ended = []
-        try:
-            ended.append(self._ended.get(timeout=wait))
-            while True:
-                ended.append(self._ended.get_nowait())
-        except queue.Empty:
-            pass
+        ended = drain(self._ended, wait)
         with self._changed:
             for job, worker in self._running.items():
                 if job.started is not None and time.monotonic() - job.started > job.timeout:
@@ -112,5 +106,5 @@ class LocalExecutor(Executor):
         with self._changed:
             del self._running[job]
         if job.timed_out:
-            job.error = f"A fold was stopped after {job.timeout:.3g} s"
+            job.time_out()
         self._ended.put(job)

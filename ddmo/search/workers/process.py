@@ -38,7 +38,7 @@ class WorkerProcess:
             [sys.executable, "-P", "-m", "ddmo.search.workers.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,  # Never read: the worker dies when it closes.
             env=os.environ | environment,
             start_new_session=True,
         )
@@ -65,18 +65,20 @@ class WorkerProcess:
 
     def call(self, message: bytes) -> tuple[Any, str | None]:
         """The value, or else the error."""
+        return pickle.loads(self.exchange(message))
+
+    def exchange(self, message: bytes) -> bytes:
         assert self._process.stdin and self._process.stdout
         try:
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
-            reply = pickle.load(self._process.stdout)
+            return pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             self.close()
             code = self._process.returncode
             raise WorkerLostError(
                 f"The worker process died (exit code {code}), from a crash or lack of memory"
             ) from None
-        return pickle.loads(reply)
 
     def release(self) -> None:
         """Free the search's rows, and wait among the spares."""
