@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ddmo.errors import StoreError
 
 if TYPE_CHECKING:
+    from ddmo.tracking.location import Location
     from ddmo.tracking.queries import LoggedSearch
     from ddmo.tracking.store import Store
 
@@ -13,11 +14,20 @@ def existing_store(store: str | None) -> "Store | None":
     from ddmo.tracking.location import Location
 
     location = Location.of(store)
-    if location.database is not None and not location.database.exists():
+    if location.database is not None and not location.database.exists() and not _awaits_delivery(location):
         return None
     from ddmo.tracking.store import open_store
 
     return open_store(location)
+
+
+def _awaits_delivery(location: "Location") -> bool:
+    """A folder's first search may have been killed before it had made the store."""
+    if not location.home.exists():
+        return False
+    from ddmo.tracking.receipt import owed_journals
+
+    return bool(owed_journals(location))
 
 
 def open_search(run: str, store: str | None) -> "LoggedSearch":

@@ -1,5 +1,6 @@
 """What a search that goes on from its journal keeps from before."""
 
+import time
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,11 +9,11 @@ from ddmo.data import Dataset, Finding, Table
 from ddmo.engine.planning import make_plan
 from ddmo.errors import ConfigError, DataError
 from ddmo.search.journal import Journal
-from ddmo.search.plan import Plan
+from ddmo.search.plan import Clock, Plan
 from ddmo.search.record import SearchRecord
 
 #: The only options that a resume may change.
-_LIMITS = ("time_budget", "n_trials")
+_CHANGEABLE = ("time_budget", "n_trials", "plateau", "workers", "cluster")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,17 @@ class Past:
         seconds = max([records[-1].seconds, *(trial.finished_at for trial in trials)])
         return cls(records[0], records[-1], findings, seconds, sum(trial.counts for trial in trials), bool(trials))
 
+    def extended(self, config: SearchConfig, seconds: float | None, trials: int | None) -> SearchConfig:
+        """A further budget replaces what was left of the old one, and a plateau no longer ends the search."""
+        if seconds is None and trials is None:
+            return config
+        further = config.replace(time_budget=seconds, n_trials=trials)
+        return config.replace(
+            time_budget=further.time_budget and round(self.seconds + further.time_budget, 1),
+            n_trials=further.n_trials and self.counted + further.n_trials,
+            plateau=None,
+        )
+
     def check_tables(self, table: Table, test: Table | None) -> None:
         for what, given, digest in (
             ("table", table, self.first.table_digest),
@@ -47,10 +59,10 @@ class Past:
                     " give the same rows to resume it, or use refit for new ones."
                 )
 
-    def plan(self, config: SearchConfig, dataset: Dataset, remote: bool) -> Plan:
+    def plan(self, config: SearchConfig, dataset: Dataset, workers: int, remote: bool) -> Plan:
         """Folds, rows and families follow from the first budget, or new trials would not compare with the old."""
         first = self.first
-        at_first = config.replace(**{name: first.config[name] for name in _LIMITS})
+        at_first = config.replace(**{name: first.config[name] for name in _CHANGEABLE})
         plan, _ = make_plan(at_first, dataset, first.workers, remote)
         if (dataset.split_digest, len(plan.folds), plan.space.problem.rows) != (
             first.split_digest,
@@ -61,13 +73,20 @@ class Past:
                 f"The folds or the space of the search {first.name} no longer come out as they did with ddmo"
                 f" {first.versions['ddmo']}; resume it with that version and the same space, or start a new search."
             )
-        return replace(plan, config=config)
+        return replace(plan, config=config, workers=workers)
 
-    def reopened(self, config: SearchConfig) -> SearchRecord:
+    def reopened(self, plan: Plan, clock: Clock) -> SearchRecord:
         """It keeps its winner until it has a new one, as the store keeps the model."""
-        limits = {name: getattr(config, name) for name in _LIMITS}
-        going_on = {"state": "running", "stop_reason": "", "seconds": self.seconds, "findings": self.findings}
-        return self.last.model_copy(update=going_on | {"config": self.last.config | limits})
+        going_on = {
+            "state": "running",
+            "stop_reason": "",
+            "seconds": self.seconds,
+            "paused_seconds": max(0.0, time.time() - clock() - self.last.started_at),
+            "config": self.last.config | {name: getattr(plan.config, name) for name in _CHANGEABLE},
+            "workers": plan.workers,
+            "findings": self.findings,
+        }
+        return self.last.model_copy(update=going_on)
 
 
 def _knob_names(space: dict[str, dict]) -> dict[str, set[str]]:

@@ -14,6 +14,7 @@ from ddmo.data import Finding, Table, keep_table, load_table
 from ddmo.engine.budget import Budget
 from ddmo.engine.checks import check_config, check_openmp
 from ddmo.engine.closing import close_search
+from ddmo.engine.interrupts import cancelled_by_interrupt
 from ddmo.engine.lineage import prepare_search
 from ddmo.engine.opening import opening_record
 from ddmo.engine.planning import baselines, make_plan
@@ -28,6 +29,7 @@ from ddmo.search.loop import CANCELLED, Loop
 from ddmo.search.plan import Clock, Plan
 from ddmo.search.record import SearchRecord
 from ddmo.search.strategies import STRATEGIES
+from ddmo.search.trial import ranked
 from ddmo.search.work import Workload
 from ddmo.search.workers import Executor, open_executor
 from ddmo.search.workers.child import describe
@@ -72,7 +74,7 @@ class Search:
             plan, findings = self._plan(table, test, executor.slots)
             executor.share(Workload(plan.dataset.X, plan.dataset.y, plan.space.problem))
             try:
-                with journal, ThreadPoolExecutor(1) as background:
+                with journal, cancelled_by_interrupt(journal), ThreadPoolExecutor(1) as background:
                     for each in filter(None, (table, test)):
                         background.submit(keep_table, each, self.location.tables)
                     self.record = self._open_record(plan, journal, table, test, findings)
@@ -96,13 +98,13 @@ class Search:
         self.past.check_tables(table, test)
         self.clock = Clock(self.clock.origin - self.past.seconds)
         dataset = prepare_search(table, self.config, test, self.past.first.origin, self.location)
-        return self.past.plan(self.config, dataset, self.location.remote), []
+        return self.past.plan(self.config, dataset, slots, self.location.remote), []
 
     def _open_record(
         self, plan: Plan, journal: Journal, table: Table, test: Table | None, findings: list[Finding]
     ) -> SearchRecord:
         if self.past is not None:
-            record = self.past.reopened(self.config)
+            record = self.past.reopened(plan, self.clock)
         else:
             record = opening_record(self.id, plan, table, test, findings, self.clock, self.location)
             own: dict[str, Any] = {"origin": self.origin, "author": self.author or self.location.user or record.author}
@@ -111,9 +113,9 @@ class Search:
                 own |= {"warm_starts": starts, "findings": [*record.findings, finding]}
             record = record.model_copy(update=own)
         Receipt(journal).owe(self.location)
-        journal.add_record(record)
         if self.past is None:
             journal.note_sources(data=self.data, test=self.test)
+        journal.add_record(record)
         journal.add_artifact(names.CONFIG_FILE, SearchConfig(**record.config).to_yaml().encode())
         return record
 
@@ -128,6 +130,9 @@ class Search:
             reason = loop.run([*baselines(plan), *map(opening, self.record.warm_starts)])
             self.record, model = close_search(self.record, self.archive, executor, budget, table)
             executor.close()
+            # A strategy that blends may read any ranking trial's predictions again, if the search is resumed.
+            read_again = [trial.number for trial in ranked(self.archive.trials.values()) if strategy.max_members > 1]
+            journal.tidy(self.archive.members, {*self.archive.members, *read_again})
         except BaseException as error:
             known = self._worded(error)
             with contextlib.suppress(OSError):  # The first fault is the one to report.
@@ -149,6 +154,8 @@ class Search:
 
     def _on_turn(self) -> None:
         self.recorder.raise_if_never_reached()
+        if not self.archive.journal.cancelled():
+            self.recorder.keep_pace(len(self.archive.trials))
         if self.archive.unstorable and not self._warned:
             self._warned = True
             trial, cause = next(iter(self.archive.unstorable.items()))

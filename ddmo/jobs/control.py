@@ -42,16 +42,19 @@ def submit(
     from ddmo.engine.planning import make_plan
     from ddmo.search.journal import Journal
     from ddmo.search.workers import core_count
+    from ddmo.tracking.receipt import Receipt
     from ddmo.tracking.store import is_id
 
     check_config(config)
     check_openmp()
     location, workers = Location.of(config.store), config.workers or core_count()
-    if journal is not None and not (is_id(journal) and Journal(location.home, journal).folder.is_dir()):
+    delivered = Receipt(Journal(location.home, journal)).read() if journal and is_id(journal) else None
+    if journal is not None and delivered is None:
         raise StoreError(f"The search {journal!r} has no journal in {location.folder}; go on with it where it ran.")
     table = load_table(table, config)
     test = None if test is None else load_table(test, config, like=table)
-    make_plan(config, prepare_search(table, config, test, origin, location), workers, location.remote)
+    if journal is None:  # A search that goes on keeps the plan that it began with.
+        make_plan(config, prepare_search(table, config, test, origin, location), workers, location.remote)
     try:
         for each in filter(None, (table, test)):
             keep_table(each, location.tables)
@@ -66,6 +69,7 @@ def submit(
         strategy=config.strategy,
         cores=1 if config.cluster else workers,
         submitted_at=time.time(),
+        run_id=delivered.run_id or None if delivered else None,
     )
     packed = cloudpickle.dumps(config.replace(store=location.uri))
     environment = {name: value for name, value in os.environ.items() if name.startswith("MLFLOW_")}

@@ -33,7 +33,8 @@ def run_job(_: None, request: Request) -> dict[str, Any]:
         start_workers(config)
         table = _kept_table(request.table_digest, request.job.table_name, location)
         test = request.test_digest and _kept_table(request.test_digest, "test", location)
-        _load_libraries(config, location)  # Before the clock starts, so that a first job gets as much time as the next.
+        if config.cluster is None:  # Before the clock starts, so that a first job gets as much time as the next.
+            _load_libraries(config, location)
         from ddmo.engine.search import Search
         from ddmo.search.journal import Journal
 
@@ -68,7 +69,7 @@ def _adopt_surroundings(request: Request) -> None:
 
 def _load_libraries(config: SearchConfig, location: Location) -> None:
     """Leave this process and its spare workers with all that the first trials need."""
-    with closing(open_executor(config.replace(cluster=None))) as executor:
+    with closing(open_executor(config)) as executor:
         for module in ("ddmo.engine.search", "mlflow", "optuna"):
             import_module(module)
         _load_model_libraries(None, None)

@@ -5,23 +5,26 @@ import json
 import os
 import shutil
 import threading
+from collections.abc import Container
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from filelock import FileLock, Timeout
 
-from ddmo.errors import SearchError
+from ddmo.errors import SearchError, StoreError
 from ddmo.search.record import SearchRecord
 from ddmo.search.trial import Proposal, Trial
 
 Event = dict[str, Any]
 
+STILL_RUNNING = "This search is still running; wait for it, or cancel it first."
+
 
 class Journal:
     """A folder with `events.jsonl`, and the files that its events name.
 
-    Each event has a `kind`: `record`, `sources`, `proposal`, `trial`, `model` or `artifact`. A file is written before
+    Each event has a `kind`: `record`, `proposal`, `trial`, `model` or `artifact`. A file is written before
     its event, so a crash can leave a stray file or a torn last line, but never an event without its file.
     """
 
@@ -38,7 +41,7 @@ class Journal:
         try:
             self._lock.acquire(timeout=0.5)
         except Timeout:
-            raise SearchError("This search is still running; wait for it, or cancel it first.") from None
+            raise SearchError(STILL_RUNNING) from None
         if self._log.exists():
             os.truncate(self._log, self._log.read_bytes().rfind(b"\n") + 1)
         return self
@@ -52,7 +55,8 @@ class Journal:
         if not self.folder.exists():
             return False
         try:
-            with FileLock(self._lock.lock_file, timeout=0):
+            # Another reader may hold it for an instant, to ask the same.
+            with FileLock(self._lock.lock_file).acquire(timeout=0.02, poll_interval=0.004):
                 return False
         except Timeout:
             return True
@@ -73,10 +77,11 @@ class Journal:
         noted = {
             name: str(path.relative_to(root) if path.is_relative_to(root) else path) for name, path in paths.items()
         }
-        self._append("sources", sources=noted)
+        (draft := self.folder / "sources.draft").write_text(json.dumps(noted))
+        draft.replace(self.folder / "sources.json")
 
     def sources(self) -> dict[str, Path]:
-        noted = next((event["sources"] for event in self._of_kind("sources")), {})
+        noted = json.loads(file.read_text()) if (file := self.folder / "sources.json").exists() else {}
         return {name: self.folder.parents[2] / path for name, path in noted.items()}
 
     def _append(self, kind: str, **content: Any) -> None:
@@ -101,8 +106,14 @@ class Journal:
             for line in log:
                 if line.endswith(b"\n"):
                     offset += len(line)
-                    events.append((json.loads(line), offset))
+                    events.append((self._parse(line), offset))
         return events
+
+    def _parse(self, line: bytes) -> Event:
+        try:
+            return json.loads(line)
+        except ValueError:
+            raise StoreError(f"The journal {self._log} is damaged; start the search again.") from None
 
     def _of_kind(self, kind: str) -> list[Event]:
         return [event for event, _ in self.events() if event["kind"] == kind]
@@ -150,6 +161,17 @@ class Journal:
 
     def add_artifact(self, name: str, content: bytes) -> None:
         self._append("artifact", name=name, file=self._post(content))
+
+    def tidy(self, members: Container[int], predictions: Container[int]) -> None:
+        """Delete all other trials' models and predictions, and any file that a crash left without its event."""
+        for part, wanted in (("members", members), ("predictions", predictions)):
+            for file in (self.folder / part).glob("[0-9]*"):
+                if int(file.stem) not in wanted:
+                    file.unlink()
+        posted = {event.get("file") for event, _ in self.events()}
+        for file in (self.folder / "outbox").iterdir():
+            if f"outbox/{file.name}" not in posted:
+                file.unlink(missing_ok=True)
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -16,6 +16,7 @@ from ddmo.search.workers import Executor, Job
 
 CANCELLED = "It was cancelled."
 OUT_OF_TIME = "The time budget was used up."
+_CUT_OFF = "The search ended before the last fold"
 _POLL_SECONDS = 0.02
 #: Restarting a worker costs over a second, so a fold that is no longer wanted gets this long to end by itself.
 _GRACE_SECONDS = 0.4
@@ -36,7 +37,9 @@ class Loop:
     def __post_init__(self) -> None:
         self.plan, self.journal = self.archive.plan, self.archive.journal
         self._proposals = self.journal.proposals()
-        self._seen = {proposal.key for proposal in self._proposals.values()}
+        # After a resume, settings that were cut off may be proposed again.
+        cut = {number for number, trial in self.archive.trials.items() if trial.error == _CUT_OFF}
+        self._seen = {proposal.key for number, proposal in self._proposals.items() if number not in cut}
         self._counted = sum(proposal.counts for proposal in self._proposals.values())
         self._flights: dict[int, Flight] = {}
         #: What the strategy has been told, and what it has not.
@@ -64,7 +67,7 @@ class Loop:
             reason = CANCELLED
         for flight in list(self._flights.values()):
             if flight.begun and flight.number not in self.archive.trials:
-                self._close(flight, "timeout", "The search ended before the last fold")
+                self._close(flight, "timeout", _CUT_OFF)
             else:
                 self._ground(flight, _GRACE_SECONDS)
         return reason

@@ -82,6 +82,8 @@ class SearchRecord(Frozen):
     #: Why it ended, as a sentence.
     stop_reason: str = ""
     seconds: float = 0.0
+    #: The time between its stops and resumes, which `seconds` leaves out.
+    paused_seconds: float = 0.0
 
     config: dict[str, Any]
     versions: dict[str, str]

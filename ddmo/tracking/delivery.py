@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
+from ddmo.errors import StoreError
 from ddmo.search.journal import Event, Journal
 from ddmo.search.record import SearchRecord
 from ddmo.search.trial import Trial
@@ -32,8 +33,10 @@ class Delivery:
     def __init__(self, store: Store, journal: Journal) -> None:
         store.create()
         self.store, self.client, self.journal, self._receipt = store, store.client, journal, Receipt(journal)
-        #: How many trials this delivery has logged itself.
-        self.trials_logged = 0
+        #: How many trials this delivery has logged itself, and how long that took.
+        self.trials_logged, self.seconds_on_trials = 0, 0.0
+        #: `time.monotonic()` when it last got further, or had nothing to do.
+        self.moved_at = time.monotonic()
         self._offset = 0
         self._trials: list[Trial] = []
         #: The run of each trial, and whether it is whole.
@@ -47,9 +50,11 @@ class Delivery:
     def trials_delivered(self) -> int:
         return len(self._trials)
 
-    def catch_up(self) -> None:
+    def catch_up(self, most: int | None = None) -> None:
+        """Deliver the events that are new, or at `most` so many. The very first gives the search its run."""
+        self.moved_at = time.monotonic()
         with self.store.guard():
-            for event, offset in self.journal.events(self._offset):
+            for event, offset in self.journal.events(self._offset)[:most]:
                 logged = self.trials_logged
                 self._handle(event, offset)
                 self._offset = offset
@@ -59,6 +64,8 @@ class Delivery:
                     (self.journal.folder / event["file"]).unlink(missing_ok=True)
                 if self.trials_logged > logged:
                     self._show_progress()
+                    self.seconds_on_trials += time.monotonic() - self.moved_at
+                self.moved_at = time.monotonic()
             if self._offset > self._delivered:
                 self._show_progress()
 
@@ -99,6 +106,8 @@ class Delivery:
             # Its kind comes with its record, so that no reader finds it before.
             tags = {name: value for name, value in entries.search_tags(record).items() if name != names.KIND}
             run = self.client.create_run(experiment_id, self._milliseconds(0), tags, record.name)
+        elif run.info.lifecycle_stage != "active":
+            raise StoreError(f"The search {run.info.run_id} is deleted in MLflow; restore it first.")
         else:
             self._delivered = before.offset if before else 0
             for child in self.store.runs({names.SEARCH: record.id}, [run.info.experiment_id], deleted=True):

@@ -17,12 +17,11 @@ from ddmo.search.record import FORMAT_VERSION, SearchRecord
 from ddmo.search.trial import Trial
 from ddmo.tracking import names
 from ddmo.tracking.delivery import TRIAL_LIST
+from ddmo.tracking.settling import settle_all
 from ddmo.tracking.store import Store, is_id
 
 if TYPE_CHECKING:
-    from mlflow.entities import Run
-
-ARCHIVED = "ddmo.archived"
+    from mlflow.entities import LoggedModel, Run
 
 _EFFORTS = TypeAdapter(list[Effort])
 
@@ -68,7 +67,7 @@ class LoggedSearch:
     @property
     def archived(self) -> bool:
         """Archived in ddmo, or deleted in MLflow."""
-        return ARCHIVED in self.tags or self.run.info.lifecycle_stage != "active"
+        return names.ARCHIVED in self.tags or self.run.info.lifecycle_stage != "active"
 
     @property
     def finding_codes(self) -> list[str]:
@@ -142,9 +141,8 @@ class LoggedSearch:
 
     def _trials_file(self) -> bytes:
         if names.CURVE not in self.metrics or self.run.info.status == "RUNNING":  # Else the file is sure to be there.
-            with self.store.guard():
-                if not any(each.path == names.TRIALS_FILE for each in self.store.client.list_artifacts(self.run_id)):
-                    return b"[]"
+            listed = self.store.artifact_names(self.run.info.artifact_uri)
+            return self.artifact(names.TRIALS_FILE) if names.TRIALS_FILE in listed else b"[]"
         return self.artifact(names.TRIALS_FILE)
 
     @cached_property
@@ -167,12 +165,18 @@ class LoggedSearch:
 
     def model_bytes(self, finalist: str | None = None) -> bytes:
         """The final model's file, or a finalist's as it was scored."""
+        return self.store.read_artifact(self.logged_model(finalist).artifact_location, names.MODEL_FILE)
+
+    def logged_model(self, finalist: str | None = None) -> "LoggedModel":
         winner = self.tags.get(names.WINNER)
         wanted = [names.MODEL] if finalist is None else [finalist, *[names.MODEL] * (finalist == winner)]
         ready = self.store.current_models(self.run.info.experiment_id, self.run_id)
         for name in wanted:
             if name in ready:
-                return self.store.read_artifact(ready[name].artifact_location, names.MODEL_FILE)
+                return ready[name]
+        if names.WITHHELD in self.tags and finalist in (None, *(each.name for each in self.record.finalists)):
+            fix = "ask for a bundle with the rows, or choose another finalist"
+            raise StoreError(f"This model of {self.name} holds feature rows, so it was not imported; {fix}.")
         if finalist is not None and winner is not None:
             raise StoreError(f"The search {self.run_id} has no model {finalist!r}; choose from {', '.join(ready)}.")
         raise StoreError(f"The search {self.run_id} ({self.state}) has no logged model; choose one that has finished.")
@@ -180,6 +184,7 @@ class LoggedSearch:
 
 def list_searches(store: Store, archived: bool = False) -> list[LoggedSearch]:
     """Newest first. With `archived`, the archived ones too."""
+    settle_all(store)
     with store.guard():
         searches = [LoggedSearch(store, run) for run in store.runs({names.KIND: "search"}, deleted=archived)]
     return [each for each in searches if archived or not each.archived]
@@ -187,6 +192,9 @@ def list_searches(store: Store, archived: bool = False) -> list[LoggedSearch]:
 
 def find_search(store: Store, identifier: str) -> LoggedSearch | None:
     """By MLflow's run id, by ddmo's own id, or by the first characters of one run id."""
+    settle_all(store)
+    if not store.exists:
+        return None
     from mlflow.exceptions import MlflowException
 
     with store.guard():

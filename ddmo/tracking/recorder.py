@@ -1,4 +1,4 @@
-"""Delivery in the background, so that a slow or absent store never holds the search up."""
+"""Delivery in the background, so that a store that is away never holds the search up."""
 
 import threading
 import time
@@ -18,6 +18,10 @@ _RETRY_SECONDS = 1.0
 #: After the search has returned, a server that is away is tried again this often and this many times.
 _LATE_RETRY_SECONDS, _LATE_RETRIES = 3.0, 1200
 _TYPICAL_TRIAL_SECONDS = 0.02
+#: How far the search may run ahead of its record. A cancelled search has this much left to log.
+_LEAD_SECONDS = 0.8
+#: A server that has taken nothing for this long is treated as away, though no call has failed yet.
+_STALL_SECONDS = 2.0
 
 
 class Recorder:
@@ -29,7 +33,7 @@ class Recorder:
         #: Why the last attempt failed, if it did.
         self.error: StoreError | None = None
         self._delivery: Delivery | None = None
-        self._busy_seconds, self._trials_before = 0.0, len(journal.trials())
+        self._trials_before = len(journal.trials())
         self._tried, self._ending, self._ended = threading.Event(), threading.Event(), threading.Event()
         threading.Thread(target=self._work, daemon=True).start()
 
@@ -42,11 +46,21 @@ class Recorder:
             raise self.error
 
     def backlog_seconds(self, trials_finished: int) -> float:
-        """About how long the trials that are not yet logged will take."""
-        delivery = self._delivery
-        done, logged = (delivery.trials_delivered, delivery.trials_logged) if delivery else (0, 0)
-        each = (self._busy_seconds + 10 * _TYPICAL_TRIAL_SECONDS) / (logged + 10)
-        return 0.0 if self.error else each * (trials_finished - max(done, self._trials_before))
+        """About how long the trials that are not yet logged will take. A store that is away is not waited for."""
+        if self.error is not None:
+            return 0.0
+        if (delivery := self._delivery) is None:
+            return _TYPICAL_TRIAL_SECONDS * (trials_finished - self._trials_before)
+        if self.location.remote and time.monotonic() > delivery.moved_at + _STALL_SECONDS:
+            return 0.0
+        each = (delivery.seconds_on_trials + 10 * _TYPICAL_TRIAL_SECONDS) / (delivery.trials_logged + 10)
+        return each * (trials_finished - max(delivery.trials_delivered, self._trials_before))
+
+    def keep_pace(self, trials_finished: int) -> None:
+        """Pause a search whose trials end faster than they are logged. It would wait as long at its end anyway."""
+        deadline = time.monotonic() + _LEAD_SECONDS
+        while self.backlog_seconds(trials_finished) > _LEAD_SECONDS and time.monotonic() < deadline:
+            time.sleep(_TYPICAL_TRIAL_SECONDS)
 
     def finish(self) -> None:
         """Deliver the rest. If the store is away, `error` says so and the journal keeps it for later."""
@@ -58,7 +72,8 @@ class Recorder:
         """A slow upload is waited for; a server that hangs is not."""
         try:
             while not event.wait(0.5):
-                check_reachable(self.location)
+                if self._delivery is None or time.monotonic() > self._delivery.moved_at + 0.5:
+                    check_reachable(self.location)
         except StoreError as error:
             if not event.is_set():
                 self.error = error
@@ -77,35 +92,39 @@ class Recorder:
             self._deliver_late()
 
     def _follow(self) -> None:
-        while True:
-            last = self._ending.is_set()
+        while not self._ending.is_set():
             self.journal.grown.clear()
-            try:
-                self._deliver()
-                self.error = None
-            except StoreError as error:
-                self.error, self._delivery, self._busy_seconds = error, None, 0.0
-                if self.run_id is None or last:
-                    return
-                self._ending.wait(_RETRY_SECONDS)
-            self._tried.set()
-            if last:
-                if self._delivery is not None and self._delivery.record.state != "running":
-                    self._receipt.clear()
+            if self._deliver():
+                self.journal.grown.wait(0.3)
+            elif self.run_id is None:
                 return
-            self.journal.grown.wait(0.3)
+            else:
+                self._ending.wait(_RETRY_SECONDS)
+        # A delivery that was working gets a second chance, as its connection may merely have gone stale.
+        was_working = self._delivery is not None
+        if self._deliver() or (was_working and self._deliver()):
+            assert self._delivery is not None
+            if self._delivery.record.state != "running":
+                self._receipt.clear()
 
-    def _deliver(self) -> None:
-        is_new = self._delivery is None
-        if is_new:
-            check_reachable(self.location)
-        delivery = self._delivery = self._delivery or Delivery(open_store(self.location), self.journal)
-        started = time.monotonic()
-        delivery.catch_up()
-        self._busy_seconds += 0 if is_new and self.run_id is None else time.monotonic() - started
+    def _deliver(self) -> bool:
+        try:
+            (self._delivery or self._reach()).catch_up()
+        except StoreError as error:
+            self.error, self._delivery = error, None
+            return False
+        self.error = None
+        return True
+
+    def _reach(self) -> Delivery:
+        check_reachable(self.location)
+        delivery = Delivery(open_store(self.location), self.journal)
+        delivery.catch_up(most=1)
         if self.run_id is None:
             self.earlier_looks = count_looks(delivery.store, delivery.record)
-            self.run_id = delivery.run_id
+        self._delivery, self.run_id, self.error = delivery, delivery.run_id, None
+        self._tried.set()
+        return delivery
 
     def _deliver_late(self) -> None:
         for _ in range(_LATE_RETRIES):

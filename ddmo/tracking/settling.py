@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from filelock import Timeout
 
-from ddmo.errors import StoreError
 from ddmo.search.journal import Journal
 from ddmo.tracking.delivery import Delivery
 from ddmo.tracking.receipt import Receipt, owed_journals
@@ -14,7 +13,7 @@ from ddmo.tracking.store import Store
 def settle_all(store: Store) -> None:
     """For readers, whom no fault of one journal may stop."""
     for journal in owed_journals(store.location):
-        with suppress(StoreError, OSError):
+        with suppress(ValueError, OSError):
             settle(store, journal, patience=0)
 
 

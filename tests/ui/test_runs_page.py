@@ -78,7 +78,8 @@ def test_a_running_search_can_be_cancelled_and_a_dead_one_resumed(open_page, sho
         assert "Best ROC AUC (used to choose)" in shown(app) and "Test" not in shown(app)
         labelled(app.button, "Cancel").click().run()
         assert journal.cancelled()
-    assert "ddmo resume" in shown(open_page("Runs"))
+    app = open_page("Runs")
+    assert "Its process ended before the search did." in shown(app) and labelled(app.button, "Resume")
 
 
 def test_a_failed_search_gives_its_causes(open_page, shown, midway):

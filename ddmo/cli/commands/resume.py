@@ -16,8 +16,11 @@ def resume(
     run: RunId,
     time_budget: Annotated[float | None, typer.Option(metavar="SECONDS", help="Search for this much longer.")] = None,
     n_trials: Annotated[int | None, typer.Option(metavar="N", help="Run this many more trials.")] = None,
-    data: Annotated[Path | None, typer.Option(metavar="FILE", help="The table, if the folder lost its copy.")] = None,
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="The table, if its file has moved.")] = None,
     test: Annotated[Path | None, typer.Option(metavar="FILE", help="The test table, likewise.")] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Go on with this Dask scheduler, or with none.")
+    ] = None,
     output: ModelOutput = None,
     store: Store = None,
     as_json: AsJson = False,
@@ -26,17 +29,19 @@ def resume(
 
     With no further budget, it uses what was left of its own. A record that had not reached the store is delivered.
     """
-    from ddmo.api import resuming
-    from ddmo.engine.search import Search
-    from ddmo.search.plan import Clock
+    from ddmo.search.workers import start_workers
 
     check_output(output, data, test)
-    search = resuming.find_resumable(run, store)
+    start_workers()
+    from ddmo.api import resuming
+    from ddmo.search.plan import Clock
+
+    search = resuming.delivered_search(run, store)
     if search.state == "finished" and time_budget is None and n_trials is None:
         note("The search has finished, and the store has its whole record; --time-budget or --n-trials adds to it.")
-        result = resuming.resume(search.run_id, store=store)
+        result = resuming.logged_result(search)
     else:
-        sequel = resuming.plan_resume(search, time_budget, n_trials, data, test)
+        sequel = resuming.plan_resume(search, time_budget, n_trials, data, test, cluster=cluster)
         with watching(store, search.id) as progress:
-            result = Search(sequel.table, sequel.config, sequel.test, progress, search.id, Clock(context.obj)).run()
+            result = sequel.run(progress, Clock(context.obj))
     report_result(result, as_json, output)

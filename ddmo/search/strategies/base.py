@@ -29,7 +29,7 @@ class History:
     trials_left: int | None
     #: Wall seconds left for trials; None without a time budget.
     seconds_left: float | None
-    #: A ranking trial's out-of-fold predictions, by number.
+    #: A ranking trial's out-of-fold predictions, by number. A resume keeps them all only if the strategy blends.
     out_of_fold: Callable[[int], np.ndarray]
 
     def noted(self, note: str) -> dict[int, Proposal]:

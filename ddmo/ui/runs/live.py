@@ -26,8 +26,10 @@ def watch(search_id: str) -> None:
         state, watched = job and job.state, f"watched_{search_id}"
         before, st.session_state[watched] = st.session_state.get(watched, state), state
         if state != before or not is_live(search, job):
+            if not is_live(search, job):
+                st.session_state.pop(f"cancelling_{search_id}", None)  # It may be resumed, and cancelled again.
             st.rerun()  # The rest of the page names the state too.
-        if search is not None and search.trials:
+        if search is not None and search.state == "running" and search.trials:
             _show_progress(search)
         elif job is not None and job.state == "queued":
             with notice(f"Waiting for free cores, at place {job.place} in the queue. Its time has not begun to count."):
@@ -57,7 +59,7 @@ def _offer_cancel(search_id: str) -> None:
 
 def _show_progress(search: LoggedSearch) -> None:
     record, trials = search.record, search.trials
-    seconds, counted = time.time() - record.started_at, sum(trial.counts for trial in trials)
+    seconds, counted = time.time() - record.started_at - record.paused_seconds, sum(trial.counts for trial in trials)
     budget, limit = record.config["time_budget"], record.config["n_trials"]
     done = max(seconds / budget if budget else 0, counted / limit if limit else 0)
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):

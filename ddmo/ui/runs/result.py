@@ -23,6 +23,7 @@ from ddmo.ui.reasoning import show_reasoning
 from ddmo.ui.runs import tables
 from ddmo.ui.runs.curve import show_curve
 from ddmo.ui.runs.metric_table import show_metric_tables
+from ddmo.ui.runs.resuming import offer_more_time, show_interruption, show_refusal
 from ddmo.ui.text import muted, notice
 from ddmo.ui.trial_script import show_trial_script
 
@@ -32,11 +33,10 @@ _MOST_COMPARED = 6
 
 def show_result(search: LoggedSearch, others: list[LoggedSearch]) -> None:
     record = search.record
-    if search.state == "interrupted":
-        notice(f"Its process ended before the search did. To go on, run: ddmo resume {search.run_id}", "warning")
-    elif record.winner is None:
-        notice(record.stop_reason, "error" if search.state == "failed" else "warning")
-    else:
+    show_refusal(search)
+    if search.state != "finished":
+        show_interruption(search)
+    if record.winner is not None and search.state != "interrupted":
         _show_scores(search)
         _show_verdict(search)
     warnings = [finding for finding in record.findings if finding.level == "warning"]
@@ -103,6 +103,7 @@ def _offer_next_steps(search: LoggedSearch, others: list[LoggedSearch]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if record.winner is not None:
             offer_download("Download the model", search.name, ".ddmo", search.model_bytes, type="primary")
+        offer_more_time(search)
         if st.button("Search again", icon=":material/replay:", help="Opens the Search page with these options."):
             _search_again(record, {})
         url, hint = mlflow_link(search)
