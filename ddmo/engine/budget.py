@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ddmo.engine.refitting import OUTER_FOLDS, wants_outer_folds, wants_refit
+from ddmo.engine.refitting import OUTER_FOLDS, merging_seconds, wants_outer_folds, wants_refit
 from ddmo.engine.scoring import TRAIN_ROWS_SCORED
 from ddmo.search.archive import Archive
 from ddmo.search.plan import Clock
@@ -66,6 +66,8 @@ class Budget:
         plan = self.plan
         fits = [trial.seconds / len(plan.folds) for trial in members]
         seconds = OUTER_FOLDS * 1.5 * sum(fits) / plan.workers * wants_outer_folds(plan)
+        merges = [merging_seconds(plan, trial) or 0.0 for trial in members]
+        seconds += max([*merges, sum(merges) / plan.workers])
         if wants_refit(plan) and fits:
             mean_rows = sum(len(fold.train) for fold in plan.folds) / len(plan.folds)
             growth = 1.2 * len(plan.dataset.y) / (1 - (plan.config.test_ratio or 0)) / mean_rows

@@ -1,6 +1,7 @@
 """Choosing the winner, from out-of-fold predictions alone."""
 
 from dataclasses import dataclass
+from statistics import stdev
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ddmo.search.trial import Trial
 
 #: Calibration must cut the out-of-fold log loss by this share to be worth a step in the model.
 _CALIBRATION_GAIN = 0.01
+_STANDARD_ERRORS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +48,20 @@ def rank_contenders(archive: Archive, hurried: bool) -> list[Contender]:
     if plan.max_members > 1 and len(members) > 1:
         blend, predicted = cross_fitted_blend(plan, members, plan.max_members)
         if len(blend.weights) > 1:
-            contenders.append(_contender(plan, Finalist(name="blend", family="blend"), blend, predicted))
+            blended = _contender(plan, Finalist(name="blend", family="blend"), blend, predicted)
+            singles = sorted(contenders, key=place)
+            if not _clearly_better(plan, singles[0], blended):
+                return [blended, *singles]
+            contenders.append(blended)
     return sorted(contenders, key=place)
+
+
+def _clearly_better(plan: Plan, single: Contender, blended: Contender) -> bool:
+    """The best of many trials is partly lucky and the blend is cross-fitted, so a lead within noise does not count."""
+    pairs = zip(single.finalist.fold_scores, blended.finalist.fold_scores, strict=True)
+    leads = [plan.metric.loss(its) - plan.metric.loss(own) for own, its in pairs if own is not None and its is not None]
+    noise = 0.0 if len(leads) < 2 or single.finalist.family == "dummy" else stdev(leads) / len(leads) ** 0.5
+    return single.loss + _STANDARD_ERRORS * noise < blended.loss
 
 
 def _describe(trial: Trial) -> Finalist:

@@ -24,6 +24,7 @@ _BASELINE_SHARE = 0.1
 _FAMILY_SHARE = 0.5
 _FAMILY_SECONDS_WITHOUT_BUDGET = 15.0
 _FEWEST_ROWS = 5000
+_FEWEST_SCORED = 20_000
 
 
 def make_plan(config: SearchConfig, dataset: Dataset, workers: int, remote: bool) -> tuple[Plan, list[Finding]]:
@@ -76,7 +77,12 @@ def _affordable_folds(
     action += f", and train on a sample of {rows:,} of a fold's {problem.rows:,} rows." if rows < problem.rows else "."
     findings.append(Finding("large-table", "info", (), seen, action, "A longer time_budget uses more of it."))
     # With a time order, the last folds have the most history.
-    return [Fold(fold.train[:rows], fold.valid[: max(rows, 20_000)]) for fold in folds[-count:]]
+    return [Fold(fold.train[:rows], _evenly(fold.valid, max(rows, _FEWEST_SCORED))) for fold in folds[-count:]]
+
+
+def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    """Held-out rows are in table order, so the first ones are no fair sample."""
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 
 
 def _families(

@@ -37,8 +37,8 @@ def score_finalists(archive: Archive, contenders: list[Contender]) -> tuple[list
     on_train = {} if n_classes else predict_members(members, dataset.X.take(sample), n_classes)
     scored = []
     for contender, model in zip(contenders, models, strict=True):
-        seconds = sum(archive.trials[trial].predict_seconds for trial in model.members)
-        facts: dict[str, Any] = {"predict_seconds_per_row": seconds * len(plan.folds) / len(plan.scored_rows)}
+        seconds = sum(archive.trials[trial].predict_seconds * len(each.models) for trial, each in model.members.items())
+        facts: dict[str, Any] = {"predict_seconds_per_row": seconds / len(plan.scored_rows)}
         test = None
         if dataset.y_test is not None:
             test = Outcome(dataset.y_test, model.blend.combine(on_test), dataset.target.positive, model.threshold)

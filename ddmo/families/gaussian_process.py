@@ -42,7 +42,7 @@ class GaussianProcess(Family):
         return f"it takes at most {_MOST_ROWS:,} rows" if problem.rows > _MOST_ROWS else None
 
     def starts(self, problem: Problem) -> list[Start]:
-        smooth = {"kernel": "matern32", "spread": 0.7, "learn_rows": min(600, problem.rows)}
+        smooth = {"kernel": "matern32", "spread": 0.7, "learn_rows": max(200, min(600, problem.rows))}
         return [Start(2, {}), Start(7, smooth), Start(13, smooth | {"kernel": "matern52", "tame": False})]
 
     def intensified(self, params: Params, problem: Problem) -> Params:

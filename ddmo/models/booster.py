@@ -7,9 +7,10 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from ddmo.models.learner import Classifying, Learner, Regressing, Rows, softmax
+from ddmo.models.learner import Classifying, Learner, Regressing, Rows, own_seed, softmax, thinned
 
 _ROWS_WORTH_THREADS = 200
+_FEWEST_WATCHED = 1500
 
 
 class Booster(Learner):
@@ -53,12 +54,15 @@ class Booster(Learner):
 
     def _learn(self, X: np.ndarray, y: np.ndarray, held_out: Rows | None, max_seconds: float) -> None:
         deadline = time.perf_counter() + max_seconds
-        settings = self._settings() | {"bin_construct_sample_cnt": 50_000}
+        settings = self._settings() | {
+            "bin_construct_sample_cnt": 50_000,
+            "random_state": own_seed(self.random_state, y),
+        }
         rows = lightgbm.Dataset(X, y, categorical_feature=list(self.categorical), params=settings)
         booster = lightgbm.Booster(settings, rows)
         watching = self.early_stopping and held_out is not None
         if self.early_stopping and held_out is not None:
-            booster.add_valid(rows.create_valid(*held_out), "held out")
+            booster.add_valid(rows.create_valid(*thinned(held_out, max(len(y), _FEWEST_WATCHED))), "held out")
         # Looking only now and then is quicker, and leaves less of the held-out rows' noise in the choice.
         stride = max(1, round(0.4 / self.learning_rate))
         best_loss, self.rounds_ = np.inf, 0

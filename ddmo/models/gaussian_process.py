@@ -1,10 +1,12 @@
 """A quick Gaussian process for noisy tables, on Kriging's kernels and likelihood."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.linalg import block_diag, lapack
 from scipy.optimize import minimize
 
-from ddmo.models.kernels import correlation
+from ddmo.models.kernels import correlation, left_factor, profile, right_factor
 from ddmo.models.learner import Classifying, Learner, Regressing, Rows, softmax
 from ddmo.models.length_scales import LOG_LENGTH_BOUNDS, PlainProblem, plain_start
 from ddmo.models.likelihood import Noise
@@ -40,6 +42,7 @@ class GaussianProcess(Learner):
         self.lengths_, self.mean_ = lengths.astype(np.float32), targets.mean(axis=0)
         # Reversed, because a leading sample of the rows is the fair one and the link reads the trailing rows.
         self.points_, targets = np.ascontiguousarray(X[::-1], np.float32), targets[::-1]
+        self.__dict__.pop("_right_factor", None)
         factor = self._factor(max(noise * self.noise_factor, 2e-7 * len(X)))
         self.weights_ = lapack.spotrs(factor, (targets - self.mean_).astype(np.float32), lower=True)[0]
         if self.n_classes_:
@@ -67,16 +70,16 @@ class GaussianProcess(Learner):
         chances = np.bincount(y)[y] ** -0.5 if self.n_classes_ else np.ones(len(y))
         return np.random.default_rng(0).choice(len(y), count, replace=False, p=chances / chances.sum())
 
-    def _blocks(self, rows: int) -> list[slice]:
+    def _blocks(self, rows: int, fewest: int) -> list[slice]:
         """Blocks small enough to stay in the processor's cache."""
-        step = max(64, _CELLS_PER_BLOCK // len(self.points_))
+        step = max(fewest, _CELLS_PER_BLOCK // len(self.points_))
         return [slice(start, start + step) for start in range(0, rows, step)]
 
     def _factor(self, noise: float) -> np.ndarray:
         points = self.points_
         matrix = np.zeros((len(points), len(points)), np.float32)
         for ridge in noise * 10.0 ** np.arange(8):
-            for block in self._blocks(len(points)):
+            for block in self._blocks(len(points), fewest=64):
                 matrix[block, block.start :] = correlation(
                     points[block], points[block.start :], self.lengths_, self.kernel
                 )
@@ -101,11 +104,17 @@ class GaussianProcess(Learner):
         bounds = [(0, None)] + [(None, None)] * len(prior)
         self.link_ = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5}).x
 
+    @cached_property
+    def _right_factor(self) -> np.ndarray:
+        return np.ascontiguousarray(right_factor(self.points_ / self.lengths_.astype(float)))
+
     def _answer(self, X: np.ndarray) -> np.ndarray:
-        # Float64 keeps a row's answer the same in any batch: the weights are large, and cancel.
-        X, points, weights = np.asarray(X, float), self.points_.astype(float), self.weights_.astype(float)
-        parts = [correlation(X[block], points, self.lengths_, self.kernel) @ weights for block in self._blocks(len(X))]
-        answers = np.concatenate(parts)
+        # The weights are large and cancel, so sums are in float64, which keeps a row's answer the same in any batch.
+        left, weights = left_factor(X / self.lengths_.astype(float)), self.weights_.astype(float)
+        answers = np.empty((len(X), weights.shape[1]))
+        for block in self._blocks(len(X), fewest=8):
+            squared = np.abs(left[block] @ self._right_factor, dtype=np.float32)
+            answers[block] = profile(self.kernel, squared).astype(float) @ weights
         return softmax(self.link_[0] * answers + self.link_[1:]) if self.n_classes_ else answers + self.mean_
 
 

@@ -18,13 +18,19 @@ def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """Return all squared distances by one matrix product. Those of a set to itself have an exact zero diagonal."""
     same = A is B or (A.shape == B.shape and np.array_equal(A, B))
     centre = B.mean(axis=0)
-    A, B = A - centre, B - centre
-    left = np.column_stack([A, np.einsum("ij,ij->i", A, A), np.ones(len(A), A.dtype)])
-    right = np.column_stack([-2 * B, np.ones(len(B), B.dtype), np.einsum("ij,ij->i", B, B)])
-    squared = left @ right.T
+    squared = left_factor(A - centre) @ right_factor(B - centre)
     if same:
         np.fill_diagonal(squared, 0)
     return np.abs(squared, out=squared)
+
+
+def left_factor(A: np.ndarray) -> np.ndarray:
+    """Its product with `right_factor(B)` is the squared distances, which is exact enough for points near the origin."""
+    return np.column_stack([A, np.einsum("ij,ij->i", A, A), np.ones(len(A), A.dtype)])
+
+
+def right_factor(B: np.ndarray) -> np.ndarray:
+    return np.column_stack([-2 * B, np.ones(len(B), B.dtype), np.einsum("ij,ij->i", B, B)]).T
 
 
 def profile(kernel: str, squared: np.ndarray) -> np.ndarray:

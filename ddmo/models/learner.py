@@ -1,11 +1,23 @@
 """What the search's own estimators share: one algorithm each, made a classifier or a regressor by a mixin."""
 
+import zlib
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 Rows = tuple[np.ndarray, np.ndarray]
+
+
+def thinned(rows: Rows, most: int) -> Rows:
+    """At most so many rows, from all along a table that may be sorted."""
+    stride = -(-len(rows[1]) // most)
+    return np.ascontiguousarray(rows[0][::stride]), rows[1][::stride]
+
+
+def own_seed(seed: int, y: np.ndarray) -> int:
+    """A seed that differs from fold to fold, so that their errors cancel in the mean, but not with the units."""
+    return zlib.crc32(np.argsort(y[:200], kind="stable").astype("<i8").tobytes(), seed) >> 1
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ddmo.models.learner import Classifying, Learner, Regressing, Rows, softmax
+from ddmo.models.learner import Classifying, Learner, Regressing, Rows, own_seed, softmax, thinned
 from ddmo.models.optimiser import Adam, Muon
 
 _LOOKS = 12
@@ -133,7 +133,8 @@ class Network(Learner):
         )
 
     def _learn(self, X: np.ndarray, y: np.ndarray, held_out: Rows | None, max_seconds: float) -> None:
-        started, rng = time.perf_counter(), np.random.default_rng(self.random_state)
+        started, rng = time.perf_counter(), np.random.default_rng(own_seed(self.random_state, y))
+        held_out = held_out and thinned(held_out, _ROWS_WATCHED)
         X = np.asarray(X, np.float32)
         targets = np.eye(self.n_classes_, dtype=np.float32)[y] if self.n_classes_ else y[:, None].astype(np.float32)
         targets = targets[:, 1:] if self.n_classes_ == 2 else targets
@@ -161,7 +162,7 @@ class Network(Learner):
             # Looks are closer together at the start, where a noisy table peaks.
             if held_out is not None and math.sqrt(progress) * _LOOKS >= looks + 1:
                 looks += 1
-                loss = self._loss(held_out[0][:_ROWS_WATCHED], held_out[1][:_ROWS_WATCHED], averaged)
+                loss = self._loss(*held_out, averaged)
                 if loss < best_loss:
                     best_loss, self.weights_, self.stopped_at_ = loss, average.copy(), float(progress)
                 elif loss > 1.1 * best_loss and progress > 2 * self.stopped_at_ + 0.1:

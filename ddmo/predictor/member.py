@@ -1,10 +1,13 @@
 """One trial's fitted models, as they stand in a predictor."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 from ddmo.predictor import safe
 
@@ -12,6 +15,7 @@ if TYPE_CHECKING:
     from ddmo.data import Features
 
 _ABSENT_CLASS = 1e-6
+_BLOCK_ROWS = 4000
 
 
 class FoldModel(NamedTuple):
@@ -87,7 +91,20 @@ class Member:
 
 
 def predict_members(members: dict[int, Member], features: "Features", n_classes: int) -> dict[int, np.ndarray]:
-    """Each member's prediction. A member's inputs are earlier trials, so trial order serves."""
+    """Each member's prediction. A long table goes in blocks, which bounds the memory and uses every core."""
+    if len(features) < 2 * _BLOCK_ROWS:
+        return _predict_block(members, features, n_classes)
+    blocks = np.array_split(np.arange(len(features)), len(features) // _BLOCK_ROWS)
+    # BLAS has one limit for the process, and OpenMP one for each thread.
+    libraries = ThreadpoolController()
+    alone = partial(libraries.select(user_api="openmp").limit, limits=1)
+    with libraries.limit(limits=1, user_api="blas"), ThreadPoolExecutor(cpu_count(), initializer=alone) as threads:
+        parts = list(threads.map(lambda rows: _predict_block(members, features.take(rows), n_classes), blocks))
+    return {trial: np.concatenate([part[trial] for part in parts]) for trial in members}
+
+
+def _predict_block(members: dict[int, Member], features: "Features", n_classes: int) -> dict[int, np.ndarray]:
+    """A member's inputs are earlier trials, so trial order serves."""
     predicted: dict[int, np.ndarray] = {}
     for trial, member in sorted(members.items()):
         predicted[trial] = member.predict(features, [predicted[earlier] for earlier in member.inputs], n_classes)
