@@ -10,7 +10,7 @@ run: environment
 	$(BIN)/python -m ddmo app $(ARGS)
 
 test: environment
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/python -m ruff check .
