@@ -16,6 +16,7 @@ LARGE = 1000
 
 
 def main(
+    only: Annotated[list[int] | None, typer.Option("--samples", help="Measure only these sizes.")] = None,
     seeds: Annotated[int, typer.Option(help="Seeds per function below 1,000 samples.")] = 3,
     large_seeds: Annotated[int, typer.Option(help="Seeds per function at 1,000 samples.")] = 3,
     cap: Annotated[float, typer.Option(help="CPU seconds that a peer may spend on one problem.")] = 60,
@@ -23,7 +24,7 @@ def main(
 ) -> None:
     known = json.loads(record.read_text()) if record and record.exists() else {}
     results: Results = {}
-    for samples, noise in SETTINGS:
+    for samples, noise in (each for each in SETTINGS if not only or each[0] in only):
         count = large_seeds if samples == LARGE else seeds
         problems = [Problem(function, samples, noise, seed) for seed in range(count) for function in FUNCTIONS]
         for contender in PEERS | OURS:

@@ -11,6 +11,9 @@ import numpy as np
 from benchmarks.surrogates.contenders import OURS, PEERS
 from benchmarks.surrogates.problems import Problem
 
+#: Each contender first fits this many rows of one input, so that what a process pays only once is not counted.
+_WARM_UP_ROWS = 6
+
 
 def measure(contender: str, problem: Problem, cap: float) -> dict[str, float] | None:
     """Return the figures, or None if `cap` seconds of CPU time ran out; 0 is no cap."""
@@ -32,8 +35,10 @@ def _send(sender: Connection, contender: str, problem: Problem, cap: float) -> N
         warnings.simplefilter("ignore")
         low, span = X.min(axis=0), np.ptp(X, axis=0)
         X, X_test = (X - low) / span, (X_test - low) / span
+    fit = (PEERS | OURS)[contender]
+    fit(X[:_WARM_UP_ROWS, :1], y[:_WARM_UP_ROWS], False)[0](X_test[:2, :1])
     start = time.process_time()
-    predict, deviation = (PEERS | OURS)[contender](X, y, problem.noise > 0)
+    predict, deviation = fit(X, y, problem.noise > 0)
     fitted = time.process_time()
     errors = np.ravel(predict(X_test)) - truth
     figures = {"fit": fitted - start, "predict": time.process_time() - fitted}
