@@ -11,6 +11,7 @@ from ddmo.ui.compare.evaluating import show_evaluation
 from ddmo.ui.compare.inside import show_inside
 from ddmo.ui.compare.managing import show_management
 from ddmo.ui.compare.tables import offer_downloads, show_standings
+from ddmo.ui.sharing.bundles import offer_export
 from ddmo.ui.studies import show_studies
 
 SECTIONS = [
@@ -21,6 +22,7 @@ SECTIONS = [
     "Inside a search",
     "Studies",
     "Evaluate",
+    "Share",
     "Manage",
 ]
 
@@ -62,5 +64,7 @@ with shell.page("Compare", "Which search is best, and is the difference real?"):
             show_studies(searches)
         elif section == "Evaluate":
             show_evaluation(entries)
+        elif section == "Share":
+            offer_export(searches)
         else:
             show_management(searches)

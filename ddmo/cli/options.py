@@ -19,6 +19,13 @@ TableOutput = Annotated[
 ModelOutput = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model here too.")]
 
 
+def check_model_output(output: Path | None, *inputs: Path | str | None) -> None:
+    """`-o` takes a table elsewhere, so a table's name here is a slip, and may be that of a file worth keeping."""
+    check_output(output, *inputs)
+    if output is not None and output.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet"):
+        raise ConfigError(f"The output is a model, not a table; name it {output.stem}.ddmo, then use `ddmo predict`.")
+
+
 def check_output(output: Path | None, *inputs: Path | str | None) -> None:
     """Refuse, before any work, an output that has no place or would replace one of the command's inputs."""
     if output is None:

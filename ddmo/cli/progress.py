@@ -60,11 +60,15 @@ class _Watcher:
 
     def show(self, progress: "Progress") -> None:
         record = progress.record
-        self._search_id = record.id
+        if record.id != self._search_id:  # A study runs several searches, each with a clock of its own.
+            self._search_id, self._next_line = record.id, 0.0
+            self._say_once(f"Search {record.name}")
         self._say_once(_opening(record))
         for finding in record.findings:
             if finding.level == "warning":
                 self._say_once(f"Warning: {finding}", "yellow")
+            elif finding.code == "search-size":
+                self._say_once(str(finding))
         done, line = _standing(progress)
         self.bar.update(self._task, description=literal(line), completed=done or 0, total=None if done is None else 1)
         if not self.console.is_interactive and progress.trials and progress.seconds >= self._next_line:

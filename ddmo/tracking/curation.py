@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from ddmo.errors import ConfigError, StoreError
 from ddmo.tracking import names
-from ddmo.tracking.queries import ARCHIVED, LoggedSearch
+from ddmo.tracking.queries import LoggedSearch
 
 LONGEST_NAME = 200
 LONGEST_NOTE = 5000
@@ -49,7 +49,7 @@ def annotate(search: LoggedSearch, note: str) -> None:
 def archive(search: LoggedSearch) -> None:
     """Hide the search from lists. It is only tagged: `mlflow gc` would destroy a run that was deleted."""
     if not search.archived:
-        _set_tag(search, ARCHIVED, "true")
+        _set_tag(search, names.ARCHIVED, "true")
 
 
 def restore(search: LoggedSearch) -> None:
@@ -57,8 +57,8 @@ def restore(search: LoggedSearch) -> None:
     with search.store.guard():
         if search.run.info.lifecycle_stage != "active":
             search.store.client.restore_run(search.run_id)
-        if ARCHIVED in search.tags:
-            search.store.client.delete_tag(search.run_id, ARCHIVED)
+        if names.ARCHIVED in search.tags:
+            search.store.client.delete_tag(search.run_id, names.ARCHIVED)
 
 
 def _set_tag(search: LoggedSearch, name: str, value: str) -> None:

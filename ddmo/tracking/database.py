@@ -68,7 +68,8 @@ def create_database(database: Path) -> None:
                     empty.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(draft, _draft(empty)).replace(empty)
             with _connect(draft) as connection, connection:
-                connection.execute("UPDATE experiments SET artifact_location = ?", [str(database.parent / "mlruns/0")])
+                root = Location.of_database(database).artifact_root("0")
+                connection.execute("UPDATE experiments SET artifact_location = ?", [root])
             draft.replace(database)
         finally:
             draft.unlink(missing_ok=True)
@@ -87,21 +88,29 @@ def _copy(source: Path, target: Path) -> None:
         read.backup(written)
 
 
-def upgrade_database(database: Path) -> None:
-    """Bring a store of an older MLflow up to date. The work is done on a copy, and the old store is kept."""
+def is_outdated(revision: str, store: object) -> bool:
+    """Whether a store's schema is that of an older MLflow. That of a newer one is refused."""
     import mlflow
-
-    found = _revision(database)
-    if found is None or ((empty := _cached_empty()).exists() and found == _revision(empty)):
-        return
     from alembic.script import ScriptDirectory
     from mlflow.store.db.utils import _get_alembic_config
 
     scripts = ScriptDirectory.from_config(_get_alembic_config(""))
-    if found == scripts.get_current_head():
+    if revision not in {script.revision for script in scripts.walk_revisions()}:
+        raise StoreError(f"The store {store} was written by an MLflow newer than {mlflow.__version__}; upgrade MLflow.")
+    return revision != scripts.get_current_head()
+
+
+def announce_upgrade(backup: Path) -> None:
+    import mlflow
+
+    logger.warning("The store was upgraded for MLflow %s; the old one is kept as %s.", mlflow.__version__, backup)
+
+
+def upgrade_database(database: Path) -> None:
+    """Bring a store of an older MLflow up to date. The work is done on a copy, and the old store is kept."""
+    found, empty = _revision(database), _cached_empty()
+    if found is None or (empty.exists() and found == _revision(empty)) or not is_outdated(found, database):
         return
-    if found not in {script.revision for script in scripts.walk_revisions()}:
-        raise StoreError(f"The store {database} was written by an MLflow newer than {mlflow.__version__}; upgrade it.")
     with FileLock(f"{database}.lock"):
         if _revision(database) != found:
             return
@@ -113,27 +122,24 @@ def upgrade_database(database: Path) -> None:
             _copy(draft, database)
         finally:
             draft.unlink(missing_ok=True)
-    logger.warning("The store was upgraded for MLflow %s; the old one is kept as %s.", mlflow.__version__, backup)
+    announce_upgrade(backup)
 
 
 def follow_move(database: Path) -> None:
     """Point a store that was moved, copied or unzipped at the artifacts that came with it."""
+    location = Location.of_database(database)
     with _connect(database) as connection, connection:
-        for experiment, old in connection.execute(
-            "SELECT experiment_id, artifact_location FROM experiments"
-        ).fetchall():
-            if (name := re.search(r"[/\\]mlruns[/\\](\w+)$", old or "")) is None:
+        experiments = connection.execute("SELECT experiment_id, artifact_location FROM experiments").fetchall()
+        for experiment, old in experiments:
+            name = re.search(r"[/\\]mlruns[/\\](\d+|[0-9a-f]{32})$", old or "")
+            if name is None or old == (new := location.artifact_root(name[1])):
                 continue
-            new = database.parent / "mlruns" / name[1]
-            if old == str(new):
-                continue
-            query = "SELECT run_uuid FROM runs WHERE experiment_id = ?"
-            runs = [run for (run,) in connection.execute(query, [experiment])]
+            runs = connection.execute("SELECT run_uuid FROM runs WHERE experiment_id = ?", [experiment]).fetchall()
             # An experiment that was told to keep its files elsewhere has none of them here, and stays as it is.
-            if any((new / run).is_dir() for run in runs) or (not runs and (new.is_dir() or str(experiment) == "0")):
+            if not runs or any((location.folder / "mlruns" / name[1] / run).is_dir() for (run,) in runs):
                 for table, column in _PATH_COLUMNS:
                     connection.execute(
                         f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1)"
                         f" WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
-                        {"old": old, "new": str(new)},
+                        {"old": old, "new": new},
                     )

@@ -91,6 +91,7 @@ def trial_tags(record: SearchRecord, trial: Trial, parent_run_id: str) -> dict[s
         names.KIND: "trial",
         names.ID: trial_id(record.id, trial.number),
         names.SEARCH: record.id,
+        names.AUTHOR: record.author,
         names.PARENT: parent_run_id,
         names.STATE: trial.state,
         names.BASELINE: trial.baseline,

@@ -1,7 +1,9 @@
 """Where a store is, worked out without importing MLflow."""
 
+import configparser
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -45,6 +47,14 @@ class Location:
         return self.database is None
 
     @property
+    def is_server(self) -> bool:
+        return self.uri.startswith(("http:", "https:"))
+
+    def artifact_root(self, name: str) -> str:
+        """Where a local store keeps an experiment's files. MLflow decodes the path as it would a URL."""
+        return str(self.folder / "mlruns" / name).replace("%", "%25")
+
+    @property
     def home(self) -> Path:
         """Where journals and tables are kept. Nothing in it is needed to read the store."""
         return self.folder / ".ddmo"
@@ -55,15 +65,23 @@ class Location:
 
     @property
     def user(self) -> str | None:
-        """The account that a server's URL names."""
-        name = urlsplit(self.uri).username if self.uri.startswith("http") else None
-        return name and unquote(name)
+        """The account on a server, from the places where MLflow looks for it and in the same order."""
+        if not self.is_server:
+            return None
+        if name := unquote(urlsplit(self.uri).username or "") or os.environ.get("MLFLOW_TRACKING_USERNAME"):
+            return name
+        saved = configparser.ConfigParser(interpolation=None)
+        with suppress(configparser.Error):
+            saved.read(Path("~/.mlflow/credentials").expanduser())
+        return saved.get("mlflow", "mlflow_tracking_username", fallback=None)
 
     def redact(self, text: str) -> str:
         """The text without any credentials that the URI holds."""
-        secret = urlsplit(self.uri).password if self.remote else None
+        parts = urlsplit(self.uri if self.remote else "")
         text = re.sub(r"(?<=://)[^/\s]*@", "", text)
-        return text.replace(secret, "***").replace(unquote(secret), "***") if secret else text
+        for secret in filter(None, [parts.password, *re.findall(r"password=([^&]*)", parts.query)]):
+            text = text.replace(secret, "***").replace(unquote(secret), "***")
+        return text
 
     def __repr__(self) -> str:
         return re.sub(r"(?<=://)[^/]*@|\?.*", "", self.uri)

@@ -26,7 +26,14 @@ if TYPE_CHECKING:
     from mlflow.entities import LoggedModel
 
 _PACKAGE = Path(ddmo.__file__).parent
-_PREDICTION_CODE = ("__init__.py", "errors.py", "config.py", "metrics.py", "data/*.py", "models/*.py", "predictor/*.py")
+_PREDICTION_LAYERS = ("data", "models", "predictor")
+_PREDICTION_CODE = (
+    "__init__.py",
+    "errors.py",
+    "config.py",
+    "metrics.py",
+    *(f"{each}/**/*.py" for each in _PREDICTION_LAYERS),
+)
 _LOADER = "ddmo_loader"
 _EXAMPLE, _REQUEST = "input_example.json", "serving_input_example.json"
 
@@ -67,7 +74,7 @@ def _pins(manifest: dict[str, Any]) -> tuple[tuple[str, str], ...]:
     )
 
 
-def _examples(manifest: dict[str, Any]) -> dict[str, bytes]:
+def examples(manifest: dict[str, Any]) -> dict[str, bytes]:
     """One row of each column's typical value, so that no real row is shown."""
     columns = manifest["predictor"]["schema"]["columns"]
     rows = {"columns": [each["name"] for each in columns], "data": [[each["typical"] for each in columns]]}
@@ -93,7 +100,7 @@ def log_model(
     from mlflow.models import Model
 
     client, manifest = store.client, read_manifest(model_file)
-    logged = begun or client.create_logged_model(experiment_id, name, run_id, tags, model_type="ddmo")
+    logged = begun or client.create_logged_model(experiment_id, name, run_id, tags, model_type=names.MODEL_TYPE)
     description = Model(run_id=run_id, model_id=logged.model_id, model_size_bytes=model_file.stat().st_size)
     description.saved_input_example_info = {
         "artifact_path": _EXAMPLE,
@@ -112,7 +119,7 @@ def log_model(
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         (folder / "code").mkdir()
-        for file, content in (_code() | _environment(_pins(manifest)) | _examples(manifest)).items():
+        for file, content in (_code() | _environment(_pins(manifest)) | examples(manifest)).items():
             (folder / file).write_bytes(content)
         description.save(str(folder / "MLmodel"))
         shutil.copyfile(model_file, folder / names.MODEL_FILE)

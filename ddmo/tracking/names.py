@@ -21,6 +21,9 @@ WINNER = "ddmo.winner"
 FINDINGS = "ddmo.findings"
 BASELINE = "ddmo.baseline"
 ERROR = "ddmo.error"
+ARCHIVED = "ddmo.archived"
+#: On an imported search: models that hold feature rows did not come along.
+WITHHELD = "ddmo.withheld"
 #: On a logged model: its place in the journal, and that a resumed search has replaced it.
 ENTRY = "ddmo.entry"
 SUPERSEDED = "ddmo.superseded"
@@ -35,3 +38,4 @@ CONFIG_FILE = "config.yaml"
 
 MODEL = "model"
 MODEL_FILE = "model.ddmo"
+MODEL_TYPE = "ddmo"

@@ -1,6 +1,7 @@
 """How MLflow opens a ddmo model. This file travels with each logged model, beside a zip of the prediction code."""
 
 import sys
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,9 @@ class _Model:
 
 
 def _load_pyfunc(model_file: str) -> _Model:
-    # Last on the path, so that an installed ddmo is used where there is one.
-    sys.path.append(str(Path(model_file).with_name("code") / "ddmo_code.zip"))
+    # An installed ddmo is used where there is one, but not the other project that has the same import name.
+    if not any(distributions(name="ddmo-automl")):
+        sys.path.insert(0, str(Path(model_file).with_name("code") / "ddmo_code.zip"))
     from ddmo.predictor import read_model
 
     return _Model(read_model(model_file))

@@ -1,18 +1,16 @@
 """An open MLflow store."""
 
-import atexit
 import re
-import shutil
 import tempfile
 import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from http import HTTPStatus
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 from ddmo.errors import DdmoError, StoreError
 from ddmo.tracking import names
@@ -35,7 +33,7 @@ def is_id(text: str) -> bool:
 
 
 class Store:
-    """A local store that does not exist yet reads as empty, and is made by the first write."""
+    """A local store that does not exist yet lists nothing, and is made when its client is first used."""
 
     def __init__(self, location: Location) -> None:
         self.location = location
@@ -51,7 +49,9 @@ class Store:
 
     @property
     def client(self) -> "MlflowClient":
-        return self._client or (self._connect() if self.exists else _empty_store().client)
+        if self._client is None:
+            self.create()
+        return self._client or self._connect()
 
     def create(self) -> None:
         if self.location.database is not None and not self.exists:
@@ -102,26 +102,36 @@ class Store:
         """The experiment of this name, made if need be. A deleted one still holds its name, so that gets a number."""
         from mlflow.exceptions import MlflowException
 
-        self.create()
         for attempt in count(1):
             numbered = name if attempt == 1 else f"{name} ({attempt})"
             if (experiment := self.client.get_experiment_by_name(numbered)) is None:
-                folder = None if self.location.remote else str(self.location.folder / "mlruns" / uuid.uuid4().hex)
+                folder = None if self.location.remote else self.location.artifact_root(uuid.uuid4().hex)
                 try:
-                    return self.client.create_experiment(numbered, folder)
+                    experiment = self.client.get_experiment(self.client.create_experiment(numbered, folder))
                 except MlflowException:
                     if (experiment := self.client.get_experiment_by_name(numbered)) is None:  # No race was lost.
                         raise
             if experiment.lifecycle_stage == "active":
+                self._check_served(experiment.artifact_location)
                 return experiment.experiment_id
         raise AssertionError
 
+    def _check_served(self, root: str) -> None:
+        """MLflow would write to the same path on this machine, where no colleague finds the files."""
+        path = root.removeprefix("file://")
+        if self.location.is_server and path.startswith("/") and not Path(unquote(path)).parent.is_dir():
+            fix = "start it with `ddmo server` or --serve-artifacts, and use a new experiment"
+            raise StoreError(f"The server {self.location} keeps this experiment's files out of reach; {fix}.")
+
     def experiments(self) -> dict[str, str]:
         """The name of each active experiment, by id."""
-        return {each.experiment_id: each.name for each in all_pages(self.client.search_experiments)}
+        listed = all_pages(self.client.search_experiments) if self.exists else []
+        return {each.experiment_id: each.name for each in listed}
 
     def runs(self, tags: dict[str, str], experiments: list[str] | None = None, deleted: bool = False) -> list["Run"]:
         """Every run with these tags, newest first. The values must be ddmo's own words, ids or digests."""
+        if not self.exists:
+            return []
         from mlflow.entities import ViewType
 
         return all_pages(
@@ -154,6 +164,10 @@ class Store:
         with self.guard(), tempfile.TemporaryDirectory() as folder:
             return Path(self.artifacts(root).download_artifacts(name, folder)).read_bytes()
 
+    def artifact_names(self, root: str) -> list[str]:
+        with self.guard():
+            return [each.path for each in self.artifacts(root).list_artifacts()]
+
     def logged_models(self, experiment_id: str, run_id: str) -> list["LoggedModel"]:
         """A run's models, oldest first, also those that are half written or superseded."""
         query = {"experiment_ids": [experiment_id], "filter_string": f"source_run_id = '{run_id}'"}
@@ -163,13 +177,6 @@ class Store:
         with self.guard():
             logged = self.logged_models(experiment_id, run_id)
         return {each.name: each for each in logged if each.status == "READY" and names.SUPERSEDED not in each.tags}
-
-
-@cache
-def _empty_store() -> Store:
-    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp(prefix="ddmo-empty-"), ignore_errors=True)
-    (store := Store(Location.of(folder))).create()
-    return store
 
 
 def all_pages(search: Any, **query: Any) -> list[Any]:

@@ -42,6 +42,13 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(capsys):
 def test_the_output_never_replaces_the_table(capsys):
     Path("t.csv").write_text("x,y\n1,2\n")
     assert "overwritten" in refusal(capsys, "run", "t.csv", *QUICK, "-o", "./t.csv")
+    assert "a model, not a table" in refusal(capsys, "run", "t.csv", *QUICK, "-o", "answers.csv")
+
+
+def test_a_grid_gives_its_size_before_it_starts(capsys):
+    value_table().to_csv("t.csv", index=False)
+    err = call(capsys, "run", "t.csv", *QUICK, "--strategy", "grid", "--n-trials", 1)[1]
+    assert err.index("The grid has") < err.index("/1 trials")
 
 
 def during_the_search(monkeypatch, action):

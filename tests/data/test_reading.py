@@ -5,6 +5,7 @@ import lzma
 import pickle
 import unicodedata
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -115,10 +116,53 @@ def test_every_format_gives_the_same_table(tmp_path):
 def test_the_notes_say_how_the_file_was_read():
     notes = load_table(f"Title\n{SAVED['decimal commas']}".encode("cp1252")).notes
     assert notes == [
-        "Read as Windows-1252 text, separated by semicolons.",
+        "Read as cp1252 text, which gives 'Köln', separated by semicolons.",
         "Skipped 1 line above the header.",
         "Read 'size' with a decimal comma.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "city"),
+    [("cp1251", "Москва"), ("cp1253", "Αθήνα"), ("cp1250", "Wrocław"), ("cp936", "北京"), ("cp932", "名古屋、東京")],
+)
+def test_another_code_page_is_asked_for_and_never_garbled(encoding, city):
+    text = f"city,size\n{city},1\nRome,2\n"
+    with pytest.raises(AmbiguousError, match="set the option encoding") as raised:
+        read_table(text.encode(encoding))
+    assert encoding in raised.value.choices
+    for data in (text.encode(encoding), text.encode(), text.encode("utf-16")):
+        assert read_table(data, encoding=encoding).city.tolist() == [city, "Rome"]
+
+
+def test_western_text_needs_no_question_and_is_shown(caplog):
+    cells = ["Größe", "ação", "20 °C", "Nm³/h", "±5 µm", "££££", "¿Qué?", "Jyväskylä", "“½”"]
+    assert read_table("".join(f"{cell},1\n" for cell in ["name", *cells]).encode("cp1252"))["name"].tolist() == cells
+    assert "cp1252 text, which gives 'Größe'" in caplog.text
+
+
+def test_an_opendocument_sheet_is_read():
+    def cell(value):
+        if isinstance(value, pd.Timestamp):
+            return f'<table:table-cell office:value-type="date" office:date-value="{value.date()}"/>'
+        if isinstance(value, bool):
+            return f'<table:table-cell office:value-type="boolean" office:boolean-value="{str(value).lower()}"/>'
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+        kind = "" if value is None else f'office:value-type="float" office:value="{value}"'
+        return f"<table:table-cell {kind}/>"
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in sheet_rows())
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<office:spreadsheet><table:table table:name="sales">{rows}</table:table></office:spreadsheet>',
+    }
+    assert_same_as_clean(zipped(**parts))
+
+
+def test_an_old_excel_sheet_is_read():
+    assert_same_as_clean(Path(__file__).with_name("clean.xls"))
 
 
 def test_several_sheets_are_settled_by_option_or_target():

@@ -66,6 +66,12 @@ def test_a_table_pasted_twice_keeps_each_pair_together(once, extra, options):
         assert not set(train % len(once)) & set(valid % len(once))
 
 
+def test_copies_without_a_group_stay_together():
+    once = FRAME.assign(site=np.where(np.arange(300) < 150, np.arange(300) // 5, np.nan))
+    for train, valid in every_split(pd.concat([once, once]), group="site"):
+        assert not set(train % 300) & set(valid % 300)
+
+
 def test_natural_repeats_are_split_freely():
     answers = np.random.default_rng(0).choice(["yes", "no"], (2000, 3))
     dataset = split(pd.DataFrame(answers).assign(y=(answers == "yes").sum(axis=1) > 1))

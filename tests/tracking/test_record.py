@@ -85,4 +85,5 @@ def test_a_deleted_experiment_does_not_block_its_name():
     store = open_store()
     first = store.experiment_id("it's mine")
     store.client.delete_experiment(first)
-    assert store.experiments()[store.experiment_id("it's mine")] == "it's mine (2)"
+    second = store.experiment_id("it's mine")
+    assert store.experiments()[second] == "it's mine (2)"

@@ -54,10 +54,11 @@ def predict(
 
 
 def _open_model(model: str, store: str | None, finalist: str | None) -> "Predictor | SavedEstimator":
+    from ddmo.api.models import load_model
     from ddmo.predictor import read_model
 
     if re.fullmatch(r"[0-9a-f]{4,32}", model) and not Path(model).exists():
         return read_model(open_search(model, store).model_bytes(finalist))
     if finalist is not None:
         raise ConfigError("A model file holds one model; give the search's run id to use --finalist.")
-    return read_model(model)
+    return load_model(model, store)

@@ -6,7 +6,7 @@ import typer
 from ddmo.cli.flags import SearchFlags, given_options
 from ddmo.cli.frame import app
 from ddmo.cli.lookup import open_search
-from ddmo.cli.options import AsJson, Data, ModelOutput, RunId, check_output
+from ddmo.cli.options import AsJson, Data, ModelOutput, RunId, check_model_output
 from ddmo.cli.progress import watching
 from ddmo.cli.report import report_result
 
@@ -35,7 +35,7 @@ def refit(
     Options that are not given are the old search's, and there is no time budget.
     """
     options = given_options(context)
-    check_output(output, data, test)
+    check_model_output(output, data, test)
     search = open_search(run, options.get("store"))
     with watching(options.get("store")) as progress:
         from ddmo.api import refitting

@@ -6,7 +6,7 @@ import typer
 
 from ddmo.cli.flags import SearchFlags, given_options, search_config
 from ddmo.cli.frame import app
-from ddmo.cli.options import AsJson, Data, ModelOutput, check_output
+from ddmo.cli.options import AsJson, Data, ModelOutput, check_model_output
 from ddmo.cli.progress import watching
 from ddmo.cli.report import report_result
 
@@ -28,7 +28,7 @@ def run(
     from ddmo.search.workers import start_workers
 
     config = search_config(context)
-    check_output(output, data, test, given_options(context).get("config"))
+    check_model_output(output, data, test, given_options(context).get("config"))
     start_workers(config)
     search_id = uuid.uuid4().hex
     with watching(config.store, search_id) as progress:

@@ -22,6 +22,7 @@ from ddmo.ui.model.predicting import show_file_predictions, show_form
 from ddmo.ui.model.threshold import show_threshold
 from ddmo.ui.refit import offer_refit
 from ddmo.ui.runs.tables import family_label
+from ddmo.ui.sharing.registering import offer_registration
 
 _NO_MODEL = {
     "running": "This search is still running; its model appears here when it ends.",
@@ -47,6 +48,7 @@ def show_search_model(search: LoggedSearch) -> None:
         "Predict a file": lambda: show_file_predictions(opened.model, opened.key),
         "Predict a form": lambda: show_form(opened.model, opened.key, explaining.rows_at_hand(opened)),
         "Refit": partial(offer_refit, search),
+        "Register": partial(offer_registration, search),
     }
     shell.show_tabs(sections, "view")
 
