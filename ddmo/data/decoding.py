@@ -11,7 +11,7 @@ from ddmo.data.wording import quoted
 _UNICODE = {"utf_8": "UTF-8", "utf_16": "UTF-16"}
 _WESTERN = "cp1252"
 #: What other scripts, and Central European letters, look like in the Western code page.
-_GARBLED = re.compile(r"([¡-ÿ])(?!\1)[¡-ÿ]{3}|[a-z]{2}[³¹¾¿][a-z]{2}")
+_GARBLED = re.compile(r"([¡-ÿ])(?!\1{3})[¡-ÿ]{3}|[a-z]{2}[³¹¾¿][a-z]{2}")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _CELL_END = re.compile(r'[,;|"\t\r\n]')
 _REACH = 20
