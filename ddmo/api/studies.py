@@ -11,6 +11,7 @@ from ddmo.analysis.races import Race
 from ddmo.config import SearchConfig
 from ddmo.data import Table
 from ddmo.engine.result import Progress
+from ddmo.engine.warming import load_libraries
 from ddmo.metrics import METRICS
 from ddmo.tracking.store import open_store
 from ddmo.tracking.studies import LoggedStudy, Study, get_study, log_study
@@ -57,6 +58,11 @@ class StudyPlan:
 
         study = self._log([uuid.uuid4().hex for _ in self.entrants])
         for search_id, each in zip(study.record.searches, self.entrants, strict=True):
+            try:
+                if each.config.time_budget is not None:
+                    load_libraries(each.config)
+            except KeyboardInterrupt:
+                break
             if Search(each.table, each.config, each.test, progress, search_id).run().record.state == "cancelled":
                 break
         outcome = read_study(study)

@@ -1,4 +1,7 @@
 import json
+import sys
+import time
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -11,9 +14,11 @@ from ddmo.api.races import plan_race
 from ddmo.api.studies import load_study
 from ddmo.cli.frame import execute
 from ddmo.data import find_table
+from ddmo.engine.warming import load_libraries
 from ddmo.errors import ConfigError, DataError
 from ddmo.metrics import METRICS
 from ddmo.search.trial import Trial
+from ddmo.search.workers import Job, open_executor, run_jobs
 from ddmo.tracking.store import open_store
 from ddmo.tracking.studies import get_study
 from tests.tables import class_table, value_table
@@ -128,3 +133,28 @@ def test_the_commands_run_list_and_show_studies(capsys, nested, study_store):
     assert execute(["studies", f"--store={study_store}"]) == 0
     assert nested.run_id in capsys.readouterr().out
     assert execute(["nested", "table.csv", "--target=y", "--outer-folds=1"]) == 2
+
+
+def test_no_entrant_of_a_timed_race_pays_for_start_up(monkeypatch):
+    steps = []
+
+    def start(search):
+        steps.append(search.clock.origin)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("ddmo.api.studies.load_libraries", lambda config: steps.append(time.monotonic()))
+    monkeypatch.setattr("ddmo.engine.search.Search.run", start)
+    with pytest.raises(KeyboardInterrupt):
+        ddmo.race(class_table(220), "y", ["random"], seeds=1, time_budget=5)
+    loaded_at, clock_origin = steps
+    assert loaded_at <= clock_origin
+
+
+def test_loading_ahead_reaches_every_worker():
+    config = ddmo.SearchConfig(target="y")
+    load_libraries(config)
+    with closing(open_executor(config)) as executor:
+        executor.share(())
+        jobs = [Job(lambda *_: "skops.io" in sys.modules, None, 60) for _ in range(4 * executor.slots)]
+        run_jobs(executor, jobs, 60, lambda: False)
+    assert all(job.value for job in jobs)
