@@ -15,7 +15,7 @@ from ddmo.errors import StoreError
 from ddmo.tracking.location import Location
 
 #: Where MLflow keeps absolute paths.
-_PATH_COLUMNS = (
+PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
     ("logged_models", "artifact_location"),
@@ -137,7 +137,7 @@ def follow_move(database: Path) -> None:
             runs = connection.execute("SELECT run_uuid FROM runs WHERE experiment_id = ?", [experiment]).fetchall()
             # An experiment that was told to keep its files elsewhere has none of them here, and stays as it is.
             if not runs or any((location.folder / "mlruns" / name[1] / run).is_dir() for (run,) in runs):
-                for table, column in _PATH_COLUMNS:
+                for table, column in PATH_COLUMNS:
                     connection.execute(
                         f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1)"
                         f" WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",

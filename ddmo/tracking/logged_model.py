@@ -124,6 +124,7 @@ def log_model(
         description.save(str(folder / "MLmodel"))
         shutil.copyfile(model_file, folder / names.MODEL_FILE)
         store.artifacts(logged.artifact_location).log_artifacts(temporary)
-    if not (begun and any(each.model_id == begun.model_id for each in client.get_run(run_id).outputs.model_outputs)):
+    outputs = client.get_run(run_id).outputs if begun else None
+    if not (outputs and any(each.model_id == logged.model_id for each in outputs.model_outputs)):
         client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
     client.finalize_logged_model(logged.model_id, "READY")

@@ -27,6 +27,8 @@ WITHHELD = "ddmo.withheld"
 #: On a logged model: its place in the journal, and that a resumed search has replaced it.
 ENTRY = "ddmo.entry"
 SUPERSEDED = "ddmo.superseded"
+#: On an imported model: the length of its search in seconds, which tells it from a model of before a resume.
+IMPORTED = "ddmo.imported"
 
 CURVE = "best_score"
 WEIGHT_PREFIX = "weight_of_trial_"

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from ddmo.errors import ConfigError, StoreError
@@ -30,17 +30,13 @@ auth_cache_ttl_seconds = 30
 """
 
 
-def _check_installed() -> None:
-    if not all(map(find_spec, ("psycopg2", "flask_wtf"))):
-        raise ConfigError("This needs more packages; install ddmo with its `server` extra.")
-
-
 def prepare_server(database: str, folder: Path, admin_password: Callable[[], str]) -> dict[str, str]:
     """Get the database and the folder ready, and return the environment for `mlflow server`.
 
     `admin_password` is asked only on the first start. No password is written to a file or a command line.
     """
-    _check_installed()
+    if not all(map(find_spec, ("psycopg2", "flask_wtf"))):
+        raise ConfigError("A server needs more packages; install ddmo with its `server` extra.")
     from sqlalchemy import create_engine
 
     url, location, folder = _parse(database), Location.of(database), folder.resolve()
@@ -123,26 +119,32 @@ def _upgrade(engine: "Engine", public: "URL", backup: Path, environment: dict[st
 
 def set_account(store: Store, name: str, password: str | None) -> None:
     """Add an account or give it a new password, as the server's administrator. With no password, it is removed."""
-    _check_installed()
     from mlflow.exceptions import MlflowException
-    from mlflow.server.auth.client import AuthServiceClient
-    from mlflow.utils.credentials import read_mlflow_creds
+    from mlflow.utils.credentials import get_default_host_creds
+    from mlflow.utils.rest_utils import http_request, verify_rest_response
 
     if not name.strip() or ":" in name:
         raise ConfigError(f"An account cannot be named {name!r}; give a name without a colon.")
-    accounts = AuthServiceClient(store.location.uri)
+    credentials = get_default_host_creds(store.location.uri)
+
+    def ask(method: str, action: str, **fields: str | None) -> None:
+        """MLflow's own client for this imports the whole server, which only its host has installed."""
+        endpoint, place = f"/api/2.0/mlflow/users/{action}", "params" if method == "GET" else "json"
+        request: dict[str, Any] = {place: {"username": name, **fields}}
+        verify_rest_response(http_request(credentials, endpoint, method, **request), endpoint)
+
     with store.guard():
         try:
-            accounts.get_user(name)
+            ask("GET", "get")
         except MlflowException as error:
             if error.error_code != "RESOURCE_DOES_NOT_EXIST":
                 raise
             if password is None:
                 raise StoreError(f"The server {store.location} has no account {name!r}; check the name.") from None
-            accounts.create_user(name, password)
+            ask("POST", "create", password=password)
             return
         if password is None:
-            accounts.delete_user(name)
-        else:
-            current = unquote(urlsplit(store.location.uri).password or "") or read_mlflow_creds().password
-            accounts.update_user_password(name, password, current)  # It is needed for one's own account.
+            ask("DELETE", "delete")
+        else:  # The current password is needed for one's own account.
+            current = unquote(urlsplit(store.location.uri).password or "") or credentials.password
+            ask("PATCH", "update-password", password=password, current_password=current)

@@ -27,7 +27,7 @@ def _report(tally: "Tally", sentence: str, as_json: bool) -> None:
 @app.command("export")
 def export_bundle(
     runs: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]...", help="Searches or studies; else all that are listed.")
+        list[str] | None, typer.Argument(metavar="RUN", help="Searches or studies; else all that are listed.")
     ] = None,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The bundle.")] = Path(
         "searches.bundle"

@@ -60,8 +60,7 @@ def _pack(search: LoggedSearch, archive: zipfile.ZipFile, share_data: bool, tall
             withheld += 1
             continue
         archive.writestr(bundled.model_entry(len(bundled.models)), content)
-        tags = {name: value for name, value in model.tags.items() if name.startswith("ddmo.") and name != names.ENTRY}
-        bundled.models.append(layout.BundledModel(name=model.name, trial=trial, tags=tags))
+        bundled.models.append(layout.BundledModel(name=model.name, trial=trial, tags=layout.portable_tags(model.tags)))
     tally.run_ids.append(search.run_id)
     tally.trials += len(search.trials)
     tally.models += len(bundled.models)

@@ -14,6 +14,7 @@ from ddmo.errors import StoreError
 from ddmo.search.trial import Trial
 from ddmo.tracking import entries, names
 from ddmo.tracking.bundles.checking import DAMAGED, CheckedSearch, check_bundle
+from ddmo.tracking.bundles.layout import portable_tags
 from ddmo.tracking.bundles.tally import Tally
 from ddmo.tracking.logged_model import log_model
 from ddmo.tracking.queries import LoggedSearch
@@ -94,7 +95,8 @@ class _Arrival:
         about, record, client = self.search.about, self.search.record, self.store.client
         self._add_trials()
         for model in self.store.current_models(self.experiment_id, self.run_id).values():
-            client.set_logged_model_tags(model.model_id, {names.SUPERSEDED: "true"})
+            if model.tags.get(names.IMPORTED) != str(record.seconds):
+                client.set_logged_model_tags(model.model_id, {names.SUPERSEDED: "true"})
         self._add_models()
         for name in (*about.files, names.TRIALS_FILE, names.RECORD_FILE):
             self.store.write_artifact(self.run_id, name, self.archive.read(about.entry(name)))
@@ -131,11 +133,14 @@ class _Arrival:
                 run_id = runs[entries.trial_id(about.id, model.trial)][0]
                 present = self.store.current_models(self.experiment_id, run_id)
             if model.name in present:
+                if portable_tags(present[model.name].tags) != model.tags:  # A threshold was saved into one of them.
+                    self.tally.notes.append(f"This store has another {model.name} of {about.name}, and keeps it.")
                 continue
             if self.private and self.search.holds_rows[place]:
                 self.tally.withheld += 1
                 continue
             with tempfile.TemporaryDirectory() as folder:
                 (file := Path(folder) / names.MODEL_FILE).write_bytes(self.archive.read(about.model_entry(place)))
-                log_model(self.store, self.experiment_id, run_id, model.name, file, model.tags)
+                tags = model.tags | {names.IMPORTED: str(self.search.record.seconds)}
+                log_model(self.store, self.experiment_id, run_id, model.name, file, tags)
             self.tally.models += 1

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import StringConstraints
 
 from ddmo.search.trial import Frozen
+from ddmo.tracking import names
 from ddmo.tracking.studies import Study
 
 FORMAT = "ddmo-bundle"
@@ -56,6 +57,12 @@ class Manifest(Frozen):
 
 def table_entry(digest: str) -> str:
     return f"tables/{digest}.parquet"
+
+
+def portable_tags(tags: dict[str, str]) -> dict[str, str]:
+    """A logged model's tags that say something about the model, and not about how it reached its store."""
+    local = (names.ENTRY, names.IMPORTED)
+    return {name: value for name, value in tags.items() if name.startswith("ddmo.") and name not in local}
 
 
 def holds_rows(model_manifest: dict[str, Any]) -> bool:

@@ -4,6 +4,8 @@ import ipaddress
 import os
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -18,7 +20,11 @@ _NEEDED = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "serve
 
 
 def _section(name: str) -> Mapping[str, Any] | None:
-    section = st.secrets.get(name) if st.secrets.load_if_toml_exists() else None
+    loaded = st.secrets.load_if_toml_exists()
+    # Streamlit takes a file that it cannot parse for none, and a typo would then switch sign-in off.
+    if not loaded and any(Path(file).is_file() for file in st.get_option("secrets.files")):
+        raise ConfigError(f"The file {_SECRETS} is not valid TOML; mend it.")
+    section = st.secrets.get(name) if loaded else None
     return section if section is None or isinstance(section, Mapping) else {}
 
 
@@ -28,6 +34,8 @@ def _allowed() -> list[str] | None:
         return None
     if missing := [name for name in _NEEDED if not provider.get(name)]:
         raise ConfigError(f"The [auth] section of {_SECRETS} lacks {', '.join(missing)}; add that.")
+    if find_spec("authlib") is None:
+        raise ConfigError("Sign-in needs more packages; install ddmo with its `server` extra.")
     # A public provider signs in anyone who has an account with it.
     if not (patterns := (_section("ddmo") or {}).get("allow")) or not isinstance(patterns, list):
         raise ConfigError(f'Nobody may sign in yet; add allow = ["*@your.domain"] under [ddmo] in {_SECRETS}.')
