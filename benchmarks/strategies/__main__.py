@@ -8,13 +8,7 @@ from pathlib import Path
 from benchmarks.strategies import formulas, overhead, tables
 
 WITHOUT_TABLES = {"knobs": formulas.six_knobs, "peak": formulas.narrow_peak, "overhead": overhead.overhead}
-WITH_TABLES = {
-    "phoneme": tables.phoneme,
-    "kc1": tables.kc1,
-    "pruning": tables.pruning,
-    "adult": tables.adult,
-    "adult-lightgbm": tables.adult_lightgbm,
-}
+WITH_TABLES = {"phoneme": tables.phoneme, "kc1": tables.kc1, "pruning": tables.pruning, "adult": tables.adult}
 
 
 def main() -> None:

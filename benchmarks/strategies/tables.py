@@ -71,34 +71,33 @@ def _climb(trials: list[Trial]) -> list[tuple[float, float]]:
     return [(trial.finished_at - start, trial.score or 0.0) for trial in ranked(trials) if not trial.baseline]
 
 
-def _climb_until(path: Path, seconds: float, score: float, **options: Any) -> list[tuple[float, float]]:
-    """The climb of a search that ends once it has this score, or this long after its baselines."""
+def random_on_adult(folder: Path) -> tuple[float, float]:
+    """Random search's seconds and final score."""
+    result = _search(folder / "adult.csv", strategy="random", families=["lightgbm"], folds=3, n_trials=27)
+    climb = _climb(result.history)
+    return max(climb)[0], climb[0][1]
+
+
+def chase_on_adult(folder: Path, strategy: str, unit: str, seconds: float, score: float) -> str:
+    """Run the strategy until it has random search's score, or has had half of its time."""
 
     def stop_when_settled(progress: Progress) -> None:
         start = max((trial.finished_at for trial in progress.trials if trial.baseline), default=np.inf)
-        if progress.seconds - start > seconds or any(own >= score for _, own in _climb(progress.trials)):
+        if progress.seconds - start > seconds / 2 or any(own >= score for _, own in _climb(progress.trials)):
             raise KeyboardInterrupt
 
-    # A time budget could change the folds, so a plateau that is never reached keeps the search going.
-    result = _search(path, folds=3, time_budget=None, plateau=1000, progress=stop_when_settled, **options)
-    return [(at, own) for at, own in _climb(result.history) if at <= seconds]
+    # A time budget could change the folds, so a plateau that is never reached keeps the schedule going.
+    options: dict[str, Any] = {"families": ["lightgbm"], "folds": 3, "time_budget": None, "plateau": 1000}
+    options["strategy_options"] = {"unit": unit}
+    climb = _climb(_search(folder / "adult.csv", strategy=strategy, progress=stop_when_settled, **options).history)
+    reached = min((at for at, own in climb if own >= score), default=None)
+    best = f"{climb[0][1]:.5f}" if climb else "none"
+    return f"| `{strategy}` | {unit} | {best} | {'not in half the time' if reached is None else f'{reached:.1f} s'} |"
 
 
-def _chase(path: Path, seconds: float, families: list[str] | None) -> Iterator[str]:
-    """Random search for `seconds`, then each rationing strategy for half of that."""
-    yield "| Strategy | Best ROC AUC | Time to random's final score |\n|---|---|---|"
-    at, score = _climb_until(path, seconds, np.inf, strategy="random", families=families)[0]
-    yield f"| `random`, for {seconds:g} s | {score:.4f} | {at:.1f} s |"
-    for strategy in ("halving", "hyperband"):
-        climb = _climb_until(path, seconds / 2, score, strategy=strategy, families=families)
-        reached = min((at for at, own in climb if own >= score), default=None)
-        best, took = f"{climb[0][1]:.4f}" if climb else "none", "not reached" if reached is None else f"{reached:.1f} s"
-        yield f"| `{strategy}`, for up to {seconds / 2:g} s | {best} | {took} |"
-
-
-def adult(folder: Path, seconds: float = 50) -> Iterator[str]:
-    yield from _chase(folder / "adult.csv", seconds, None)
-
-
-def adult_lightgbm(folder: Path, seconds: float = 50) -> Iterator[str]:
-    yield from _chase(folder / "adult.csv", seconds, ["lightgbm"])
+def adult(folder: Path) -> Iterator[str]:
+    yield "| Strategy | Unit | Best ROC AUC | Time to random's final score |\n|---|---|---|---|"
+    seconds, score = random_on_adult(folder)
+    yield f"| `random` | | {score:.5f} | ran for {seconds:.1f} s |"
+    for strategy, unit in (("halving", "rows"), ("hyperband", "rows"), ("halving", "trees")):
+        yield chase_on_adult(folder, strategy, unit, seconds, score)
