@@ -92,7 +92,7 @@ def delivered_search(run_id: str, store: str | Path | None) -> LoggedSearch:
 def own_journal(search: LoggedSearch) -> Journal | None:
     """An imported copy has the same id as the search, but the journal is not its own."""
     journal = search.journal
-    delivered = journal and Receipt(journal).read()
+    delivered = None if journal is None else Receipt(journal).read()
     return journal if delivered is not None and delivered.run_id == search.run_id else None
 
 
@@ -129,7 +129,7 @@ def plan_resume(
 
 
 def _config(past: Past, location: Location, space: Callable[..., Any] | None, cluster: str | None) -> SearchConfig:
-    options = past.last.config | {"store": location.uri}
+    options: dict[str, Any] = past.last.config | {"store": location.uri}
     if isinstance(options["space"], str):
         if not callable(space):
             raise ConfigError(f"The space was the function {options['space']}; resume in Python, and pass it as space.")

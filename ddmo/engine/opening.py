@@ -1,7 +1,6 @@
 """The record with which a search opens."""
 
 import getpass
-import os
 import platform
 import time
 from importlib.metadata import version
@@ -17,9 +16,9 @@ from ddmo.tracking.location import Location
 _REMARKS_KEPT = 20
 
 
-def _author() -> str:
+def _login() -> str:
     try:
-        return os.environ.get("MLFLOW_TRACKING_USERNAME") or getpass.getuser()
+        return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
         return "unknown"
 
@@ -45,7 +44,7 @@ def opening_record(
         id=search_id,
         name=config.name or f"{config.strategy}-{search_id[:6]}",
         experiment=config.experiment or f"{table.name} - {config.target}"[:400],
-        author=_author(),
+        author=location.user or _login(),
         started_at=time.time() - clock(),
         config=options | {"cluster": config.cluster and location.redact(config.cluster)},
         versions={"ddmo": ddmo.__version__, "python": platform.python_version(), **tools, **library_versions()},

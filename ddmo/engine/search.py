@@ -107,7 +107,7 @@ class Search:
             record = self.past.reopened(plan, self.clock)
         else:
             record = opening_record(self.id, plan, table, test, findings, self.clock, self.location)
-            own: dict[str, Any] = {"origin": self.origin, "author": self.author or self.location.user or record.author}
+            own: dict[str, Any] = {"origin": self.origin, "author": self.author or record.author}
             if self.config.warm_start:
                 starts, finding = choose_warm_starts(plan, record, test or table, self.location)
                 own |= {"warm_starts": starts, "findings": [*record.findings, finding]}

@@ -3,24 +3,23 @@
 import os
 import pickle
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ddmo.config import SearchConfig
+from ddmo.engine.warming import load_libraries
 from ddmo.errors import DataError, DdmoError
 from ddmo.jobs.board import open_board
 from ddmo.jobs.request import Request
-from ddmo.search.workers import Job, open_executor, run_jobs, start_workers
+from ddmo.search.workers import start_workers
 from ddmo.search.workers.child import describe
 from ddmo.tracking.location import Location
 
 if TYPE_CHECKING:
     from ddmo.data import Table
     from ddmo.engine.result import Progress
-
-_WARM_UP_SECONDS = 60.0
 
 
 def run_job(_: None, request: Request) -> dict[str, Any]:
@@ -33,8 +32,7 @@ def run_job(_: None, request: Request) -> dict[str, Any]:
         start_workers(config)
         table = _kept_table(request.table_digest, request.job.table_name, location)
         test = request.test_digest and _kept_table(request.test_digest, "test", location)
-        if config.cluster is None:  # Before the clock starts, so that a first job gets as much time as the next.
-            _load_libraries(config, location)
+        _get_ready(config, location)  # Before the clock starts, so that a first job gets as much time as the next.
         from ddmo.engine.search import Search
         from ddmo.search.journal import Journal
 
@@ -49,7 +47,7 @@ def run_job(_: None, request: Request) -> dict[str, Any]:
 
 
 def warm(_: None, location: Location) -> None:
-    _load_libraries(SearchConfig(target="any"), location)
+    _get_ready(SearchConfig(target="any"), location)
 
 
 def forget_cancel(request: Request) -> None:
@@ -67,22 +65,14 @@ def _adopt_surroundings(request: Request) -> None:
     os.environ.update(request.environment)
 
 
-def _load_libraries(config: SearchConfig, location: Location) -> None:
-    """Leave this process and its spare workers with all that the first trials need."""
-    with closing(open_executor(config)) as executor:
-        for module in ("ddmo.engine.search", "mlflow", "optuna"):
-            import_module(module)
-        _load_model_libraries(None, None)
-        if location.database is not None and location.database.exists():
-            import_module("ddmo.tracking.store").open_store(location)
-        executor.share(())
-        jobs = [Job(_load_model_libraries, None, _WARM_UP_SECONDS) for _ in range(executor.slots)]
-        run_jobs(executor, jobs, _WARM_UP_SECONDS, lambda: False)
+def _get_ready(config: SearchConfig, location: Location) -> None:
+    from ddmo.tracking.store import open_store
 
-
-def _load_model_libraries(_shared: object, _argument: object) -> None:
-    for module in ("sklearn.linear_model", "lightgbm", "skops.io"):
-        import_module(module)
+    load_libraries(config)
+    if location.database is not None and location.database.exists():
+        open_store(location)
+    elif location.database is not None:  # A new folder gets its store with its first search.
+        import_module("mlflow.store.tracking.sqlalchemy_store")
 
 
 def _kept_table(digest: str, name: str, location: Location) -> "Table":

@@ -1,8 +1,6 @@
 """Delivering a journal to MLflow. Doing it again, from any point, logs nothing twice."""
 
-import math
 import time
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
@@ -15,6 +13,7 @@ from ddmo.tracking import entries, names
 from ddmo.tracking.logged_model import log_model
 from ddmo.tracking.receipt import Delivered, Receipt
 from ddmo.tracking.store import Store
+from ddmo.tracking.writing import Writer, curve_points
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -50,6 +49,10 @@ class Delivery:
     def trials_delivered(self) -> int:
         return len(self._trials)
 
+    @property
+    def _writer(self) -> Writer:
+        return Writer(self.store, self.record)
+
     def catch_up(self, most: int | None = None) -> None:
         """Deliver the events that are new, or at `most` so many. The very first gives the search its run."""
         self.moved_at = time.monotonic()
@@ -72,7 +75,7 @@ class Delivery:
     def mark_interrupted(self) -> None:
         with self.store.guard():
             self._show_progress(now=True)
-            self._log(self.run_id, tags={names.STATE: "interrupted"})
+            self._writer.log(self.run_id, tags={names.STATE: "interrupted"})
             self.client.set_terminated(self.run_id, "KILLED")
 
     def _handle(self, event: Event, offset: int) -> None:
@@ -91,9 +94,6 @@ class Delivery:
         elif event["kind"] == "model" and offset > self._delivered:
             self._log_model(event, offset)
 
-    def _milliseconds(self, seconds_in: float) -> int:
-        return round(1000 * (self.record.started_at + seconds_in))
-
     def _find_or_create_parent(self) -> None:
         record, before = self.record, self._receipt.read()
         run: Run | None = None
@@ -105,34 +105,15 @@ class Delivery:
             self._receipt.write(Delivered())  # From here on the run may exist, so a later delivery looks for it.
             # Its kind comes with its record, so that no reader finds it before.
             tags = {name: value for name, value in entries.search_tags(record).items() if name != names.KIND}
-            run = self.client.create_run(experiment_id, self._milliseconds(0), tags, record.name)
+            run = self.client.create_run(experiment_id, self._writer.milliseconds(0), tags, record.name)
         elif run.info.lifecycle_stage != "active":
             raise StoreError(f"The search {run.info.run_id} is deleted in MLflow; restore it first.")
         else:
             self._delivered = before.offset if before else 0
-            for child in self.store.runs({names.SEARCH: record.id}, [run.info.experiment_id], deleted=True):
-                self._children[child.data.tags[names.ID]] = child.info.run_id, child.info.status != "RUNNING"
+            self._children = self._writer.trial_runs(run.info.experiment_id)
         self.run_id, self.experiment_id = run.info.run_id, run.info.experiment_id
         if not run.data.params:
-            self._log(self.run_id, params=entries.search_params(record))
-
-    def _log(
-        self,
-        run_id: str,
-        metrics: Iterable[tuple[str, float, int, float]] = (),
-        params: dict[str, str] | None = None,
-        tags: dict[str, str] | None = None,
-    ) -> None:
-        """A metric is a name, a value, a step and seconds into the search. MLflow stores an exact repeat once."""
-        from mlflow.entities import Metric, Param, RunTag
-
-        self.client.log_batch(
-            run_id,
-            [Metric(name, value, self._milliseconds(seconds), step) for name, value, step, seconds in metrics],
-            [Param(*pair) for pair in (params or {}).items()],
-            [RunTag(*pair) for pair in (tags or {}).items()],
-            synchronous=True,
-        )
+            self._writer.log(self.run_id, params=entries.search_params(record))
 
     def _log_record(self) -> None:
         record, scores = self.record, entries.search_metrics(self.record)
@@ -143,9 +124,10 @@ class Delivery:
         self._show_progress(now=True)
         self.store.write_artifact(self.run_id, names.RECORD_FILE, record.model_dump_json(indent=1).encode())
         metrics = [(name, value, 0, record.seconds) for name, value in scores.items() if record.state != "running"]
-        self._log(self.run_id, metrics, tags=entries.search_tags(record))
+        self._writer.log(self.run_id, metrics, tags=entries.search_tags(record))
         if record.state != "running":
-            self.client.set_terminated(self.run_id, entries.STATUS[record.state], self._milliseconds(record.seconds))
+            ended_at = self._writer.milliseconds(record.seconds)
+            self.client.set_terminated(self.run_id, entries.STATUS[record.state], ended_at)
 
     def _supersede_earlier_result(self) -> dict[str, float]:
         """Earlier models stay, since one may be registered. Returns the weights to log over the earlier winner's."""
@@ -158,15 +140,8 @@ class Delivery:
     def _log_trial(self, trial: Trial, is_new: bool) -> None:
         trial_id = entries.trial_id(self.record.id, trial.number)
         run_id, whole = self._children.get(trial_id, ("", not is_new))
-        if not run_id and not whole:
-            tags = entries.trial_tags(self.record, trial, self.run_id)
-            started = self._milliseconds(max(0, trial.finished_at - trial.seconds))
-            name = f"{trial.number} {'baseline ' * trial.baseline}{trial.family}"
-            run_id = self.client.create_run(self.experiment_id, started, tags, name).info.run_id
         if not whole:
-            metrics = [(*metric, trial.finished_at) for metric in entries.trial_metrics(trial)]
-            self._log(run_id, metrics, entries.trial_params(trial))
-            self.client.set_terminated(run_id, entries.STATUS[trial.state], self._milliseconds(trial.finished_at))
+            run_id = self._writer.log_trial(trial, self.experiment_id, self.run_id, run_id)
             self.trials_logged += 1
         self._children[trial_id] = run_id, True
         self._trials.append(trial)
@@ -185,13 +160,7 @@ class Delivery:
         started = time.monotonic()
         if self._shown == len(self._trials) or (started < self._next_update and not now):
             return
-        points, best_loss, best_score = [], math.inf, None
-        for step, trial in enumerate(self._trials):
-            if trial.ranks and trial.loss < best_loss:
-                best_loss, best_score = trial.loss, trial.score
-            if step >= self._shown and best_score is not None:
-                points.append((names.CURVE, best_score, step, trial.finished_at))
-        self._log(self.run_id, points)
+        self._writer.log(self.run_id, [point for point in curve_points(self._trials) if point[2] >= self._shown])
         self.store.write_artifact(self.run_id, names.TRIALS_FILE, TRIAL_LIST.dump_json(self._trials))
         self._shown = len(self._trials)
         self._next_update = started + max(_SECONDS_BETWEEN_UPDATES, 30 * (time.monotonic() - started))

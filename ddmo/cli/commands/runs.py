@@ -19,7 +19,7 @@ _SHORTEST_PREFIX = 4
 
 @app.command()
 def runs(
-    run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Show this search, by its run id.")] = None,
+    run: Annotated[str | None, typer.Argument(metavar="RUN", help="Show this search, by its run id.")] = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="List this many of the newest.")] = 30,
     store: Store = None,
     as_json: AsJson = False,

@@ -17,6 +17,7 @@ from typing import Any
 import cloudpickle
 from distributed.client import ClosedClientError
 from distributed.utils import silence_logging_cmgr
+from tornado.platform.asyncio import BaseAsyncIOLoop
 
 from ddmo.errors import SearchError
 from ddmo.search.workers import remote
@@ -86,7 +87,9 @@ class ClusterExecutor(Executor):
             self._client.close(_CLOSING_SECONDS)
 
     def _start(self, steps: Coroutine[Any, Any, None]) -> Future[None]:
-        return asyncio.run_coroutine_threadsafe(steps, self._client.loop.asyncio_loop)
+        loop = self._client.loop
+        assert isinstance(loop, BaseAsyncIOLoop)
+        return asyncio.run_coroutine_threadsafe(steps, loop.asyncio_loop)
 
     def _count(self, threads: dict[str, int]) -> None:
         self._threads, self.slots = threads, max(1, min(self._most, sum(threads.values())))

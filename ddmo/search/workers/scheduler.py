@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import ExitStack
+from pkgutil import resolve_name
 
 from distributed import Client
 
@@ -37,12 +38,13 @@ def _check(client: Client, address: str) -> None:
         client.wait_for_workers(1, _FIRST_WORKER_SECONDS)
     except TimeoutError:
         raise ConfigError(f"The cluster {address} has no workers; start one with `dask worker {address}`.") from None
-    own = remote.versions()
-    for worker, found in client.run(remote.versions, on_error="return").items():
+    # Dask would report a function that cannot be unpickled as a plain Exception, so this asks for it by name.
+    for worker, found in client.run(resolve_name, f"{remote.__name__}:versions", on_error="return").items():
         if isinstance(found, ImportError):
             raise ConfigError(f"The worker {worker} cannot load ddmo ({found}); install ddmo on every worker.")
-        # Any other error is from a worker that has just left.
-        for name in own if isinstance(found, dict) else ():
+    own = remote.versions()
+    for worker, found in client.run(remote.versions, on_error="return").items():
+        for name in own if isinstance(found, dict) else ():  # An error is from a worker that has just left.
             if found.get(name) != own[name]:
                 raise ConfigError(
                     f"The worker {worker} has {name} {found.get(name)} and this machine has {own[name]};"
