@@ -46,7 +46,7 @@ def python(shape: Shape) -> dict[str, str]:
     row_seconds = median(timeit.repeat(lambda: model.predict(rows[:1]), number=1, repeat=9))
     cells["Predict one row"] = format_seconds(row_seconds)
     predicted, cells["Predict 20 million cells"] = metered(lambda: model.predict_proba(rows))
-    cells["Export the search"] = metered(lambda: ddmo.export_bundle([result.run_id], "runs.zip", share_data=True))[1]
+    cells["Export the search"] = metered(lambda: ddmo.export_bundle("runs.zip", result, share_data=True))[1]
     cells["Import it"] = metered(lambda: ddmo.import_bundle("runs.zip", store="elsewhere"))[1]
     table, rows = generate(shape), rows[:100_000]
     if shape.levels > _BOOSTER_LEVELS:

@@ -17,7 +17,8 @@ from ddmo.search.strategies import STRATEGIES
 def check_config(config: SearchConfig) -> None:
     """Check the config's names against the registries."""
     if config.strategy not in STRATEGIES:
-        raise ConfigError(unknown_name("strategy", config.strategy, STRATEGIES))
+        listed = [name for name, strategy in STRATEGIES.items() if strategy.listed]
+        raise ConfigError(unknown_name("strategy", config.strategy, listed))
     if config.metric is not None and config.metric not in METRICS:
         raise ConfigError(unknown_name("metric", config.metric, METRICS))
     for family in (*(config.families or ()), *(config.space if isinstance(config.space, dict) else ())):

@@ -7,7 +7,8 @@ from ddmo.analysis.wording import failure_causes
 from ddmo.data import Finding, Table
 from ddmo.engine.budget import Budget
 from ddmo.engine.contest import rank_contenders
-from ddmo.engine.refitting import Refitter, merge_fold_models, wants_outer_folds, wants_refit
+from ddmo.engine.merging import merge_fold_models
+from ddmo.engine.refitting import Refitter, wants_outer_folds, wants_refit
 from ddmo.engine.scoring import Scored, judge, score_finalists
 from ddmo.errors import SearchError
 from ddmo.predictor import Predictor, model_bytes
@@ -28,7 +29,7 @@ def close_search(
     findings = [*record.findings, *_trial_findings(archive)]
     contenders = rank_contenders(archive, hurried=budget.left() < 0)
     if not journal.cancelled():
-        merge_fold_models(archive, executor, contenders[0].blend, budget.left() + budget.grace() / 2)
+        merge_fold_models(archive, executor, contenders[0].blend, budget.for_merging(), budget.grace() / 2)
     scored, on_test = score_finalists(archive, contenders)
     model, outer, refitted = scored[0].model, None, None
     if wants_refit(plan) or wants_outer_folds(plan):

@@ -1,18 +1,18 @@
-"""Fitting the winner anew: on all training rows before it is scored; then on every row, and in outer folds."""
+"""Fitting the winner anew after it is scored: on every row, and in outer folds."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ddmo.data import Features, Table, outer_splits
 from ddmo.errors import DataError
 from ddmo.metrics import Outcome, mean_and_std
-from ddmo.predictor import Blend, Member, Predictor
+from ddmo.predictor import Member, Predictor
 from ddmo.search.archive import Archive
 from ddmo.search.plan import Plan
 from ddmo.search.record import OuterScore
-from ddmo.search.trial import Trial
 from ddmo.search.work import Fit, Workload, fit
 from ddmo.search.workers import Executor, Job, run_jobs
 
@@ -40,33 +40,9 @@ def wants_outer_folds(plan: Plan) -> bool:
     return len(_own_rows(plan)) < _TINY_TABLE
 
 
-def merging_seconds(plan: Plan, trial: Trial) -> float | None:
-    """How long one fit on all training rows would take, if that should replace the trial's fold models.
-
-    Fold models that hold their rows repeat each other: one fit is more exact, and several times smaller and quicker.
-    """
-    family, problem = plan.families[trial.family], plan.space.problem
-    whole = replace(problem, rows=len(plan.dataset.y))
-    if plan.config.refit is not None or wants_refit(plan) or trial.inputs or not family.holds_rows:
-        return None
-    if not family.vetted or family.refusal(whole):
-        return None
-    return trial.seconds / len(plan.folds) * family.cost(trial.params, whole) / family.cost(trial.params, problem)
-
-
-def merge_fold_models(archive: Archive, executor: Executor, blend: Blend, seconds: float) -> None:
-    """Those that do not finish in time stay as they are."""
-    plan, jobs = archive.plan, {}
-    everything = np.random.default_rng(0).permutation(len(plan.dataset.y))
-    for number in blend.weights:
-        trial = archive.trials[number]
-        if (needed := merging_seconds(plan, trial)) is not None and needed < seconds:
-            task = Fit(plan.families[trial.family], trial.params, everything, everything[:0])
-            jobs[number] = Job(fit, task, timeout=np.inf)
-    run_jobs(executor, list(jobs.values()), seconds, archive.journal.cancelled)
-    for number, job in jobs.items():
-        if job.value is not None:
-            archive.members[number] = replace(archive.members[number], models=[job.value.model])
+def own_estimators(member: Member) -> list[Any]:
+    """Each fold's final estimator, apart from the dummy that stands in where a fold has a single class."""
+    return [model.estimator for model in member.models if len(getattr(model.estimator, "classes_", "..")) > 1]
 
 
 @dataclass(eq=False)
@@ -87,9 +63,7 @@ class Refitter:
 
     def _job(self, member: Member, train: np.ndarray, valid: np.ndarray) -> Job:
         family = self.plan.families[member.family]
-        fitted = [model.estimator for model in member.models]
-        # A fold with a single class holds a dummy in the family's place.
-        own = [each for each in fitted if len(getattr(each, "classes_", "..")) > 1]
+        own = own_estimators(member)
         params = family.settled(member.params, own) if own else member.params
         inputs = tuple(self._input(trial) for trial in member.inputs)
         return Job(fit, Fit(family, params, train, valid, inputs), timeout=np.inf)

@@ -65,5 +65,6 @@ class Result:
         return trial_table(self.history)
 
     def __repr__(self) -> str:
-        warnings = (str(finding) for finding in self.findings if finding.level == "warning")
-        return "\n".join([f"Search {self.run_id}: {self.model!r}", *summary(self.record, self.history), *warnings])
+        warnings = [str(finding) for finding in self.findings if finding.level == "warning"]
+        sentences = [each for each in summary(self.record, self.history) if each not in "".join(warnings)]
+        return "\n".join([f"Search {self.run_id}: {self.model!r}", *sentences, *warnings])

@@ -87,6 +87,13 @@ class Family(ABC):
         """Settings for a refit with no held-out rows, given the final estimators of the folds."""
         return params
 
+    def merged(self, settled: Params, effort: int) -> Params | None:
+        """Settings for one fit, `effort` times as dear at most, to replace the fold models; None if their mean is best.
+
+        Fold models that hold their rows repeat each other: one fit is more exact, and several times smaller.
+        """
+        return settled if self.holds_rows else None
+
     def defaults(self, problem: Problem) -> Params:
         return complete({}, self.space(problem))
 

@@ -35,6 +35,9 @@ class RandomForest(Family):
     def starts(self, problem: Problem) -> list[Start]:
         return [Start(20, {"min_samples_leaf": 4 + problem.rows // 8000})]
 
+    def merged(self, settled: Params, effort: int) -> Params:
+        return settled | {"n_estimators": effort * settled["n_estimators"]}
+
 
 class ExtraTrees(RandomForest):
     name = "extra_trees"

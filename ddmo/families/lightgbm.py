@@ -19,6 +19,9 @@ STOCK: Params = {
     "max_bin": 255,
     "crosses": False,
 }
+_SLOWEST_RATE = 0.025
+#: From here on, small trees take too many rounds and large ones have the rows that they need.
+_MANY_ROWS = 5000
 
 
 class LightGBM(Family):
@@ -64,13 +67,15 @@ class LightGBM(Family):
         return 0.005 + 8e-8 * problem.rows * columns + rounds * problem.outputs * per_tree
 
     def starts(self, problem: Problem) -> list[Start]:
+        many = problem.rows > _MANY_ROWS
+        random_cuts = {"extra_trees": True, "min_child_samples": 4}
         return [
             Start(1, {}),
             Start(4, {"crosses": True, "colsample_bytree": 0.3, "num_leaves": 12, "max_bin": 63}),
-            Start(5, {"num_leaves": 5, "learning_rate": 0.15, "colsample_bytree": 0.6}),
-            Start(6, {"extra_trees": True, "colsample_bytree": 1.0, "learning_rate": 0.15, "min_child_samples": 4}),
-            Start(12, {"crosses": True, "extra_trees": True, "colsample_bytree": 0.5, "min_child_samples": 4}),
-            Start(14, {"num_leaves": 2, "learning_rate": 0.3, "min_child_samples": 4}),
+            Start(14 if many else 5, {"num_leaves": 5, "learning_rate": 0.15, "colsample_bytree": 0.6}),
+            Start(12 if many else 6, random_cuts | {"colsample_bytree": 1.0, "learning_rate": 0.15}),
+            Start(16 if many else 9, random_cuts | {"crosses": True, "colsample_bytree": 0.5}),
+            Start(8 if many else 40, {"num_leaves": 96, "learning_rate": 0.07, "colsample_bytree": 0.5}),
         ]
 
     def intensified(self, params: Params, problem: Problem) -> Params:
@@ -80,3 +85,9 @@ class LightGBM(Family):
         if not params["early_stopping"]:
             return params
         return params | {"early_stopping": False, "n_estimators": round(1.1 * mean(each.rounds_ for each in fitted))}
+
+    def merged(self, settled: Params, effort: int) -> Params:
+        # Smaller steps average out the noise that the mean over the folds would have.
+        slower = max(1, min(effort, settled["learning_rate"] / _SLOWEST_RATE))
+        rounds = round(settled["n_estimators"] * slower)
+        return settled | {"learning_rate": settled["learning_rate"] / slower, "n_estimators": rounds}

@@ -28,7 +28,10 @@ class Linear(Family):
         return 0.005 + cells * (1e-8 + 5e-9 * problem.n_classes + 3e-11 * problem.width)
 
     def starts(self, problem: Problem) -> list[Start]:
-        return [Start(0, {"alpha": 20.0} if problem.n_classes else {"alpha": 1e-3, "tame": False})]
+        if not problem.n_classes:
+            return [Start(0, {"alpha": 1e-3, "tame": False})]
+        # With many rows for each column, a stronger penalty only repeats the baseline.
+        return [Start(0 if problem.rows < 100 * problem.width else 50, {"alpha": 20.0})]
 
 
 class Splines(Linear):

@@ -42,10 +42,16 @@ class Perceptron(Family):
         return 0.01 + 5e-8 * problem.rows * problem.width + params["steps"] * per_step
 
     def starts(self, problem: Problem) -> list[Start]:
-        return [Start(3, {}), Start(4.5, {"waves": 0}), Start(15, {"waves": 8, "frequency": 30.0, "sparsity": 0.2})]
+        brisk = {"learning_rate": 0.03, "weight_decay": 0.15, "steps": round(0.6 * self.defaults(problem)["steps"])}
+        return [
+            Start(3, brisk | {"waves": 8, "frequency": 20.0}),
+            Start(4, brisk | {"waves": 0, "sparsity": 1.0}),
+            Start(9, {}),
+            Start(14, {"waves": 0}),
+        ]
 
     def intensified(self, params: Params, problem: Problem) -> Params:
-        if params["steps"] >= 3 * self.defaults(problem)["steps"] and params["width"] < 128:
+        if params["steps"] >= 1.5 * self.defaults(problem)["steps"] and params["width"] < 128:
             return params | {"width": 128}
         return params | {"steps": 3 * params["steps"]}
 
