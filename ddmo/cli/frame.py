@@ -4,7 +4,7 @@ import pkgutil
 import time
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 from typer.core import TyperGroup
@@ -52,6 +52,8 @@ def execute(arguments: Sequence[str], started_at: float | None = None) -> int:
     for module in pkgutil.iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{module.name}")
     command = typer.main.get_command(app)
+    for each in cast(TyperGroup, command).commands.values():  # The list would otherwise cut its sentences short.
+        each.short_help = (each.help or "").partition("\n\n")[0]
     try:
         return command.main(arguments, "ddmo", standalone_mode=False, obj=started_at or time.monotonic()) or 0
     except typer.TyperException as error:

@@ -116,6 +116,10 @@ def test_json_has_null_for_what_it_cannot_hold(capsys):
     assert json.loads(capsys.readouterr().out) == {"a": None, "b": [None, 1], "c": [{"x": 1}, {"x": None}]}
 
 
+def test_the_list_of_commands_has_whole_sentences(capsys):
+    assert "..." not in call(capsys, "--help")[0].partition("Commands:")[2]
+
+
 def test_the_lists_come_from_the_registries(capsys):
     lists = json.loads(call(capsys, "list", "--json")[0])
     assert [each["name"] for each in lists["families"]] == list(FAMILIES)

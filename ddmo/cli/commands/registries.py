@@ -10,7 +10,7 @@ from ddmo.errors import ConfigError, unknown_name
 
 @app.command("list")
 def list_names(
-    what: Annotated[str | None, typer.Argument(metavar="[WHAT]", help="families, strategies or metrics.")] = None,
+    what: Annotated[str | None, typer.Argument(metavar="WHAT", help="families, strategies or metrics.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the families, strategies and metrics."""

@@ -71,7 +71,7 @@ def nested(
 
 @app.command()
 def studies(
-    study: Annotated[str | None, typer.Argument(metavar="[STUDY]", help="A study's run id, or its start.")] = None,
+    study: Annotated[str | None, typer.Argument(metavar="STUDY", help="A study's run id, or its start.")] = None,
     reach: Reach = None,
     store: Store = None,
     as_json: AsJson = False,
