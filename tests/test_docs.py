@@ -104,6 +104,8 @@ def given(folder, short_searches):
     }
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*Any type hint:UserWarning")  # MLflow's own, as mlflow.pyfunc loads
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, given, folder, monkeypatch):
     monkeypatch.chdir(folder)
