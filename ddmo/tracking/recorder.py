@@ -1,5 +1,6 @@
 """Delivery in the background, so that a store that is away never holds the search up."""
 
+import logging
 import threading
 import time
 from contextlib import suppress
@@ -22,6 +23,9 @@ _TYPICAL_TRIAL_SECONDS = 0.02
 _LEAD_SECONDS = 0.8
 #: A server that has taken nothing for this long is treated as away, though no call has failed yet.
 _STALL_SECONDS = 2.0
+
+# MLflow logs a traceback for each database fault that it raises, which on a full disk is at every attempt.
+logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)
 
 
 class Recorder:
