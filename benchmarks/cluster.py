@@ -8,14 +8,16 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
+import psutil
 from distributed import Client
 from sklearn.datasets import make_friedman1
 from sklearn.dummy import DummyRegressor
 
 import ddmo
+from ddmo.engine.result import Progress
 from ddmo.families import FAMILIES, Family, Params, Problem
 from ddmo.families.base import pipeline
 from ddmo.families.knob import real
@@ -70,15 +72,29 @@ class Sleeper(Family):
         return pipeline(DummyRegressor())
 
 
-def trials_per_second(rows: int, n_trials: int, **options: Any) -> float:
+class Pace(NamedTuple):
+    trials_per_second: float
+    #: The coordinator's CPU seconds per trial, and the share of the machine's cores that were busy.
+    coordinator: float
+    machine: float
+
+
+def pace(rows: int, n_trials: int, **options: Any) -> Pace:
     """From the end of the first fifth of the trials to the end of the fourth, with every trial logged."""
+    first, last, marks = n_trials // 5, 4 * n_trials // 5, list[tuple[int, float, float]]()
+
+    def mark(progress: Progress) -> None:
+        if len(marks) < 2 and len(progress.trials) >= (first, last)[len(marks)]:
+            marks.append((len(progress.trials), time.process_time(), psutil.cpu_percent() / 100))
+
     X, y = make_friedman1(rows, random_state=0)
     table = pd.DataFrame(X).add_prefix("x").assign(y=y)
-    result = ddmo.run(table, "y", strategy="random", n_trials=n_trials, time_budget=3600, folds=FOLDS, **options)
+    options |= {"strategy": "random", "n_trials": n_trials, "time_budget": 3600, "folds": FOLDS}
+    result = ddmo.run(table, "y", progress=mark, **options)
     ends = sorted(trial.finished_at for trial in result.history if trial.counts and trial.state == "complete")
     assert len(ends) == n_trials, result
-    first, last = n_trials // 5, 4 * n_trials // 5
-    return (last - first) / (ends[last] - ends[first])
+    (trials_before, cpu_before, _), (trials, cpu, busy) = marks
+    return Pace((last - first) / (ends[last] - ends[first]), (cpu - cpu_before) / (trials - trials_before), busy)
 
 
 def real_trials(cluster: LoopbackCluster, n_trials: int) -> None:
@@ -88,27 +104,29 @@ def real_trials(cluster: LoopbackCluster, n_trials: int) -> None:
     for workers in (1, 2):
         cluster.add_worker()
         cluster.wait()
-        local = trials_per_second(2000, n_trials, workers=workers, **options)
-        remote = trials_per_second(2000, n_trials, cluster=cluster.address, **options)
+        local = pace(2000, n_trials, workers=workers, **options).trials_per_second
+        remote = pace(2000, n_trials, cluster=cluster.address, **options).trials_per_second
         print(f"| {workers} | {local:.2f} | {remote:.2f} |", flush=True)
 
 
 def sleeping_trials(cluster: LoopbackCluster, slots: int, lengths: list[float], seconds: float) -> None:
-    def rate(length: float, n_trials: int) -> float:
+    def rate(length: float, n_trials: int) -> Pace:
         space = {"sleeper": {"seconds": length}}
-        return trials_per_second(1000, n_trials, families=["sleeper"], space=space, cluster=cluster.address)
+        return pace(1000, n_trials, families=["sleeper"], space=space, cluster=cluster.address)
 
     FAMILIES["sleeper"] = Sleeper()
     for _ in range(2):
         cluster.add_worker(slots // 2)
     cluster.wait()
     rate(2, 2 * slots)  # Every slot's process starts.
-    print("| Seconds per trial | Trials/s | Efficiency | Coordinator's CPU |\n|---|---|---|---|")
+    print("| Seconds per trial | Trials/s | Efficiency | Coordinator's CPU per trial | Machine busy |")
+    print("|---" * 5 + "|")
     for length in lengths:
-        cpu, started = time.process_time(), time.monotonic()
-        found = rate(length, round(seconds * min(40, slots / length)))
-        busy = (time.process_time() - cpu) / (time.monotonic() - started)
-        print(f"| {length:g} | {found:.1f} | {found * length / slots:.0%} | {busy:.0%} |", flush=True)
+        found, cpu, busy = rate(length, round(seconds * min(30, slots / length)))
+        print(
+            f"| {length:g} | {found:.1f} | {found * length / slots:.0%} | {1000 * cpu:.0f} ms | {busy:.0%} |",
+            flush=True,
+        )
 
 
 def main() -> None:

@@ -6,16 +6,22 @@ Each strategy's search is killed several times in a row. One that has finished m
 import argparse
 import contextlib
 import multiprocessing
+import os
 import random
+import subprocess
+import sys
 import tempfile
 import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 from sklearn.datasets import make_friedman1
+from threadpoolctl import threadpool_limits
 
 import ddmo
 from ddmo.config import SearchConfig
@@ -24,6 +30,8 @@ from ddmo.engine.search import Search
 from ddmo.search.journal import Journal
 from ddmo.search.strategies import STRATEGIES
 from ddmo.search.trial import Trial
+from ddmo.search.workers import child
+from ddmo.search.workers import process as worker_process
 from ddmo.tracking import names
 from ddmo.tracking.location import Location
 from ddmo.tracking.queries import LoggedSearch, get_search
@@ -76,6 +84,21 @@ def _lives(process: psutil.Process) -> bool:
     return False
 
 
+def _become_a_worker() -> None:
+    try:
+        threadpool_limits(1)
+        os.closerange(3, 4096)
+        child.main()
+    finally:
+        os._exit(0)
+
+
+def _fork_workers() -> None:
+    """A worker's imports would take most of the time. Forked, it runs the same code on the same pipes."""
+    forking = partial(subprocess.Popen, preexec_fn=_become_a_worker)
+    vars(worker_process)["subprocess"] = SimpleNamespace(Popen=forking, PIPE=subprocess.PIPE)
+
+
 def go_on(folder: str, search_id: str, config: SearchConfig, more: int | None) -> None:
     """Start or resume the search, and tell a file of each trial that it reports as finished."""
     told: set[int] = set()
@@ -85,6 +108,8 @@ def go_on(folder: str, search_id: str, config: SearchConfig, more: int | None) -
             file.write("".join(f"{each.model_dump_json()}\n" for each in progress.trials if each.number not in told))
         told.update(each.number for each in progress.trials)
 
+    if multiprocessing.parent_process() is not None:
+        _fork_workers()
     with contextlib.chdir(folder):
         if (record := Journal(Location.of().home, search_id).record()) is None:
             Search("table.csv", config, None, tell, search_id).run()
@@ -167,6 +192,7 @@ def main() -> None:
     print("\n| What | Count |\n|---|---|")
     for what, count in total.items():
         print(f"| {what} | {count} |")
+    sys.exit(any(total[fault] for fault in (*FAULTS, "workers left", "failed resumes", "not shown as interrupted")))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from ddmo.tracking.queries import get_search
 from ddmo.tracking.store import open_store
 
 QUICK = {"strategy": "random", "families": ["linear"], "folds": 2}
+ENDLESS = ("-m", "ddmo", "run", "t.csv", "--target=y", "--strategy=tpe", "--families=linear", "--folds=2")
+ENDLESS += ("--time-budget=600", "--workers=1", "--json")
 
 
 def wait_until(reached, seconds=120):

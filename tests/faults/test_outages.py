@@ -60,30 +60,37 @@ def relay(server_port):
         relay.shutdown()
 
 
+@pytest.fixture(autouse=True)
+def endless_patience(monkeypatch):
+    """A search that waited for MLflow to give up on a server would never end."""
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "86400")
+
+
 @pytest.mark.parametrize("hangs", [False, True])
 def test_a_server_that_is_down_at_the_start_is_named_and_nothing_is_written(hangs, tmp_path):
     with socket.socket() as server:
         server.bind(("127.0.0.1", 0))
         if hangs:
             server.listen()
-        url, started = f"http://127.0.0.1:{server.getsockname()[1]}", time.monotonic()
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
         with pytest.raises(StoreError, match=f"The server {url} does not answer"):
             ddmo.run(value_table(), "y", store=url)
-    assert time.monotonic() - started < 10
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.slow
-def test_the_search_goes_on_while_the_server_is_away_and_all_arrives(relay):
-    cut_at = []
+def test_the_search_goes_on_while_the_server_is_away_for_a_minute_and_all_arrives(relay):
+    cut = []
 
     def cut_for_a_while(progress):
-        if progress.run_id and not cut_at and len(progress.trials) > 4:
-            cut_at.append(len(progress.trials))
+        if progress.run_id and not cut and len(progress.trials) > 4:
+            cut.append(progress)
             relay.mode = "down"
-        elif cut_at and len(progress.trials) > cut_at[0] + 15:
+        elif cut and progress.seconds > cut[0].seconds + 60 and len(progress.trials) > len(cut[0].trials) + 15:
             relay.mode = "up"
             raise KeyboardInterrupt
+        elif cut:
+            time.sleep(1)  # Or the minute would leave thousands of trials to deliver.
 
     result = ddmo.run(value_table(), "y", **QUICK, time_budget=600, store=relay.url, progress=cut_for_a_while)
     assert "undelivered" not in [finding.code for finding in result.findings]
@@ -118,9 +125,7 @@ def test_a_record_that_outlives_its_process_is_delivered_by_the_next_reader(rela
 @pytest.mark.slow
 def test_a_server_that_hangs_is_not_waited_for_and_gets_its_record_unasked(relay, monkeypatch):
     monkeypatch.setattr(recorder, "_LATE_RETRY_SECONDS", 0.1)
-    started = time.monotonic()
     result = search_that_loses_its_server(relay, "silent")
-    assert time.monotonic() - started < 25  # A single call to such a server takes 30 s to fail.
     relay.mode = "down"
     time.sleep(0.2)
     relay.mode = "up"

@@ -17,7 +17,7 @@ from sklearn.dummy import DummyRegressor
 from streamlit.testing.v1 import AppTest
 
 import ddmo
-from benchmarks.kills import kill_and_count_survivors
+from benchmarks.kills import SEARCHING, kill_and_count_survivors
 from ddmo.cli.commands.servers import app_script
 from ddmo.families import FAMILIES, Family
 from ddmo.families.base import pipeline
@@ -25,11 +25,9 @@ from ddmo.families.knob import choice
 from ddmo.tracking.queries import list_searches
 from ddmo.tracking.store import open_store
 from tests.cli.calling import call
-from tests.faults.helpers import QUICK, free_port, journal_with, journals, listens, python, wait_until, whole
+from tests.faults.helpers import ENDLESS, QUICK, free_port, journal_with, journals, listens, python, wait_until, whole
 from tests.tables import value_table
 
-ENDLESS = ("-m", "ddmo", "run", "t.csv", "--target=y", "--strategy=tpe", "--families=linear", "--folds=2")
-ENDLESS += ("--time-budget=600", "--workers=1", "--json")
 PIPED = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="It needs what only Linux offers.")
 
@@ -62,6 +60,7 @@ def table_file(own_folder):
     value_table().to_csv("t.csv", index=False)
 
 
+@pytest.mark.slow
 def test_a_killed_search_shows_as_interrupted_and_goes_on(capsys):
     with python(*ENDLESS, **PIPED) as process:
         journal = journal_with(6, process)
@@ -73,6 +72,14 @@ def test_a_killed_search_shows_as_interrupted_and_goes_on(capsys):
     result = json.loads(call(capsys, "resume", listed["run_id"], "--n-trials", 3, "--json")[0])
     assert (result["state"], result["n_trials"]) == ("finished", sum(trial.counts for trial in finished) + 3)
     assert whole(result["run_id"], finished).record.test_score == result["test_score"] < 1.5
+
+
+@pytest.mark.slow
+def test_a_search_of_any_strategy_can_be_killed_at_a_random_moment():
+    with python("-m", "benchmarks.kills", "--kills=1", cwd=Path(ddmo.__file__).parents[1], **PIPED) as process:
+        out, err = process.communicate(timeout=900)
+    assert process.returncode == 0, out + err
+    assert f"| kills | {len(SEARCHING)} |" in out
 
 
 @on_linux

@@ -69,7 +69,7 @@ def test_a_crash_among_the_last_models_leaves_one_of_each(monkeypatch):
 
 
 def test_more_trials_count_the_second_look_and_replace_the_model(capsys):
-    first = ddmo.run(value_table(), "y", **SMALL | {"strategy": "stack", "families": ["linear", "knn"]}, n_trials=1)
+    first = ddmo.run(value_table(), "y", **QUICK | {"strategy": "stack", "families": ["linear", "knn"]}, n_trials=1)
     assert "has finished" in call(capsys, "resume", first.run_id[:8])[1]
     assert ddmo.resume(first.run_id).record == first.record
     second = ddmo.resume(first.run_id, n_trials=2)
@@ -79,11 +79,11 @@ def test_more_trials_count_the_second_look_and_replace_the_model(capsys):
     assert search.metrics["test_score"] == second.test_score
     rows = value_table(5)
     assert (ddmo.load_model(first.run_id).predict(rows) == second.model.predict(rows)).all()
-    assert ddmo.run(value_table(), "y", **SMALL, n_trials=1).record.earlier_looks == 2
+    assert ddmo.run(value_table(), "y", **QUICK, n_trials=1).record.earlier_looks == 2
 
 
 def test_more_time_goes_on_from_the_old_clock_and_little_is_kept():
-    first = ddmo.run(value_table(), "y", **SMALL, n_trials=8)
+    first = ddmo.run(value_table(), "y", **QUICK, n_trials=8)
     (journal,) = journals()
     kept = {part: len(list((journal.folder / part).iterdir())) for part in ("members", "predictions", "outbox")}
     assert kept == {"members": 4, "predictions": 4, "outbox": 0}
@@ -97,7 +97,7 @@ def test_more_time_goes_on_from_the_old_clock_and_little_is_kept():
 def test_a_table_that_has_changed_or_gone_is_refused(capsys):
     value_table().to_csv("t.csv", index=False)
     value_table(40, seed=1).to_csv("later.csv", index=False)
-    first = ddmo.run("t.csv", "y", test="later.csv", **SMALL, n_trials=1)
+    first = ddmo.run("t.csv", "y", test="later.csv", **QUICK, n_trials=1)
     more = ("resume", first.run_id, "--n-trials", 1)
     copy = Path(".ddmo/tables", f"{first.record.table_digest}.parquet").resolve()
     Path("later.csv").rename("moved.csv")
@@ -117,7 +117,7 @@ def test_a_table_that_has_changed_or_gone_is_refused(capsys):
 
 
 def test_other_refusals_leave_the_search_as_it_was():
-    first = ddmo.run(value_table(), "y", **SMALL, n_trials=1)
+    first = ddmo.run(value_table(), "y", **QUICK, n_trials=1)
     (journal,) = journals()
     with pytest.raises(ConfigError, match="time_budget cannot be -1"):
         ddmo.resume(first.run_id, time_budget=-1)
@@ -131,6 +131,7 @@ def test_other_refusals_leave_the_search_as_it_was():
     assert ddmo.resume(first.run_id).record == first.record
 
 
+@pytest.mark.slow
 def test_ctrl_c_finds_little_left_to_log_and_the_search_can_go_on(monkeypatch):
     log_trial, logged, behind = Delivery._log_trial, [], []
 

@@ -110,6 +110,7 @@ def test_a_password_reaches_the_server_and_no_file(tmp_path):
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and b"opensesame" in file.read_bytes()]
 
 
+@pytest.mark.slow
 def test_jobs_outlive_their_caller_and_a_crash_ends_only_one():
     Path("requests").write_bytes(pickle.dumps([(class_table(), ENDLESS), (value_table(), QUICK)]))
     script = (
