@@ -10,6 +10,7 @@ from ddmo.api.setups import kept_setup
 from ddmo.data import Column
 from ddmo.ui.design import sources
 from ddmo.ui.design.form import input_table, ranges_of
+from tests.tables import value_table
 from tests.ui.drafts import simulations
 
 
@@ -45,6 +46,26 @@ def test_one_click_starts_a_job_for_each_response(open_page, shown, monkeypatch)
     assert [(each.target, each.exclude) for each in submitted] == [("**cost**", ("load",)), ("load", ("**cost**",))]
 
 
+@pytest.mark.parametrize(("kept", "fitted"), [(0, 603), (590, 593)])
+def test_a_batch_of_results_is_added_to_the_table_and_a_whole_table_replaces_it(
+    open_page, value_search, shared_store, monkeypatch, kept, fitted
+):
+    submitted = []
+    monkeypatch.setattr("ddmo.ui.design.suggestions.expect_errand", lambda: None)
+    monkeypatch.setattr("ddmo.ui.design.suggestions.keep_setup", lambda *_: None)  # The store is shared.
+    monkeypatch.setattr(sources, "submit", lambda table, config, author: submitted.append(table) or "0" * 32)
+    rows = pd.concat([value_table().head(kept), value_table(3, seed=1)])
+    app = open_page("Design", shared_store, models=value_search.run_id, view="Next points")
+    app.file_uploader[0].upload("runs.csv", rows.to_csv(index=False).encode()).run()
+    button(app, f"Fit the models on {fitted} rows").click().run()
+    assert submitted[0].frame["y"].tail(3).tolist() == pytest.approx(rows["y"].tail(3).tolist())
+
+
+def test_other_models_can_be_chosen_from_any_tab(open_page, shown, value_search, shared_store):
+    app = open_page("Design", shared_store, models=value_search.run_id, view="Map")
+    assert "For tables whose rows are expensive" in shown(button(app, "Other models").click().run())
+
+
 @pytest.mark.parametrize(
     ("setup", "expected"),
     [('{"maximize": "z"}', "no modelled response or numeric input 'z'"), ("{", "not YAML or JSON")],
@@ -53,6 +74,7 @@ def test_a_bad_link_gets_a_sentence(open_page, shown, value_search, shared_store
     assert expected in shown(open_page("Design", shared_store, models=value_search.run_id, setup=setup))
 
 
+@pytest.mark.slow
 def test_from_a_link_to_the_optimum_and_the_next_points_in_a_browser(tab, served_search):
     tab.goto("/Design?" + urlencode({"models": served_search, "setup": json.dumps({"minimize": "**cost**"})}))
     tab.get_by_role("button", name="Edit the set-up").click()

@@ -30,11 +30,9 @@ _WEAK_FIT = 0.8
 
 def open_models(ids: list[str]) -> None:
     """Go to these searches, by either id; with none, back to the start."""
-    st.query_params.clear()
     st.session_state.pop("remembered_models", None)
-    if ids:
-        shell.remember("models", ",".join(ids))
-    st.rerun()
+    # Streamlit refuses to clear a parameter that is bound to a widget, as the open tab's is.
+    shell.go_to("Design", **{"models": ",".join(ids)} if ids else {})
 
 
 def start_searches(table: Table, configs: list[SearchConfig]) -> None:
