@@ -82,6 +82,12 @@ def test_suggestions_find_the_constrained_optimum_and_spread_out():
     assert pdist(points[["a", "b"]]).min() > 0.04 and (points.a + points.b < 1.01).all()
 
 
+def test_a_sure_model_suggests_near_misses_and_not_its_least_sure_corner():
+    table = ROWS.assign(cost=np.exp(3 * ROWS.a + ROWS.b))
+    points = suggest(table, 5, minimize="cost", bounds=SQUARE)
+    assert (np.exp(3 * points.a + points.b) < table.cost.quantile(0.3)).all()
+
+
 def test_suggestions_keep_away_from_blank_rows_in_a_file_as_engineers_keep_it(tmp_path):
     table = pd.concat([ROWS.assign(cost=BOWL, load=BOWL * 2), pd.DataFrame({"a": [0.8], "b": 0.6, "cost": "failed"})])
     table.insert(0, "run", range(1, 22))

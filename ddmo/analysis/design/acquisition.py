@@ -19,6 +19,9 @@ _ELBOW_ROOM = 0.2
 _REPEAT = 1e6
 #: A batch's first point counts only this share of the doubt, and so tests the predicted optimum.
 _FIRST_DOUBT = 0.2
+#: Where a sure model leaves no hope of a gain, its tiny doubts would rank the points. So a point counts as at most this
+#: many standard deviations behind, of at most this share of the scale, and the near misses come first.
+_HOPELESS, _SURE_STD = 10, 0.01
 _FREEDOM = 6
 _PEAK = 1 / (np.sqrt(_FREEDOM) * beta(0.5, _FREEDOM / 2))
 
@@ -86,7 +89,8 @@ class Chooser:
         worth = np.zeros(len(scaled[problem.used[0]]))
         if len(self.front):
             spreads = self.doubt * np.column_stack([scaled[name] for name in problem.objectives])
-            gains = log_expected_gain(self.front - problem.losses(means)[:, None], spreads[:, None])
+            ahead = self.front - problem.losses(means)[:, None]
+            gains = log_expected_gain(ahead, np.maximum(spreads[:, None], np.clip(-ahead / _HOPELESS, 0, _SURE_STD)))
             worth += gains.max(axis=2).min(axis=1)  # A point must beat every point of the front in some objective.
         for rule in problem.constraints:
             scale = problem.scale_of(rule)

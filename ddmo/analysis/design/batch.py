@@ -21,6 +21,7 @@ from ddmo.errors import ConfigError
 from ddmo.families.base import pipeline
 from ddmo.models import Kriging
 from ddmo.models.features import SurrogateFeatures
+from ddmo.models.linalg import one_thread
 from ddmo.predictor.surface import Surface, single_model
 
 Goal = Literal["optimum", "model"]
@@ -104,8 +105,9 @@ def next_batch(
         ready = {each.name: each for each in given if each.has_uncertainty}
         surfaces = [ready.get(name) or _kriging(table, space.names, name) for name in roles.responses]
         aims = setup.replace(minimize=(), maximize=(), constraints=()) if goal == "model" else setup
-        problem = Problem(surfaces, space, aims, rng)
-        rows = _rows(space, Chooser(problem, points[finished], points[~finished], rng).choose(count))
+        with one_thread():
+            problem = Problem(surfaces, space, aims, rng)
+            rows = _rows(space, Chooser(problem, points[finished], points[~finished], rng).choose(count))
         expected = describe(surfaces, rows) if len(rows) else rows
         notes.append(f"They aim to improve the {'optimum' if aims.objectives else 'models where these know least'}.")
     notes += _shortfall(len(rows), count)
