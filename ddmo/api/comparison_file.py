@@ -16,8 +16,8 @@ from ddmo.analysis.rankings import Weights, choose_ranking
 from ddmo.analysis.standings import PAIRED_TEST, conclusion, readable, standings
 from ddmo.analysis.wording import format_score, headline, looks, verdict
 from ddmo.api.comparing import Pick, StoreName, curves_of, entries_of, find_picks, settings_of
+from ddmo.api.thresholds import describe_threshold
 from ddmo.metrics import METRICS
-from ddmo.search.record import SearchRecord
 from ddmo.tracking.queries import LoggedSearch
 
 
@@ -33,7 +33,7 @@ def comparison_html(
     return render_comparison(find_picks(run_ids, store, finalists), ranking, weights)
 
 
-def render_comparison(picks: Sequence[Pick], ranking: str, weights: Weights | None) -> str:
+def render_comparison(picks: Sequence[Pick], ranking: str = "cv", weights: Weights | None = None) -> str:
     searches = {search.run_id: search for search, _ in picks}
     groups = group_entries(entries_of(picks))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
@@ -70,8 +70,9 @@ def _section(
     }
 
 
-def _account(record: SearchRecord) -> str:
-    return " ".join(filter(None, (headline(record), verdict(record), looks(record))))
+def _account(search: LoggedSearch) -> str:
+    record = search.record
+    return " ".join(filter(None, (headline(record), verdict(record), looks(record), describe_threshold(search))))
 
 
 def _cell(value: Any) -> str:

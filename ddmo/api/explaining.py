@@ -53,11 +53,18 @@ def _rows(model: Any, data: Any, store: Place) -> pd.DataFrame:
     return _table(search_with_model(model, store)).frame
 
 
-def held_out_importance(search: LoggedSearch, table: Table, metric: str | None = None, seed: int = 0) -> pd.DataFrame:
-    """Of the winner as it was scored, on the test rows of `table`; on training rows if the search kept none."""
+def held_out_importance(
+    search: LoggedSearch, table: Table, metric: str | None = None, seed: int = 0, final: Predictor | None = None
+) -> pd.DataFrame:
+    """Of the winner as it was scored, on the test rows of `table`; on training rows if the search kept none.
+
+    `final` is the search's model, if it is open already.
+    """
     record = search.record
     rows = diagnostics.scored_rows(search.predictions, "test" if record.test_rows else "out-of-fold")["row"]
-    model = as_predictor(read_model(search.model_bytes(record.finalists[0].name)))
+    winner, model = record.finalists[0], final
+    if model is None or record.refitted or model.threshold != winner.threshold:
+        model = as_predictor(read_model(search.model_bytes(winner.name)))
     found = explanations.permutation_importance(model, table.frame.iloc[rows], metric or record.metric, seed)
     found.attrs["rows"] = "test" if record.test_rows else "training"
     return found

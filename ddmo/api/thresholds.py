@@ -8,6 +8,7 @@ from ddmo.analysis import diagnostics
 from ddmo.api.explaining import Place, search_with_model
 from ddmo.engine.result import Result
 from ddmo.errors import ConfigError
+from ddmo.metrics import Outcome
 from ddmo.predictor import Predictor, SavedEstimator, model_bytes, read_model
 from ddmo.search.predictions import outcome_of
 from ddmo.tracking import names
@@ -25,10 +26,32 @@ def cheapest_threshold(
     if not (0 < false_positive_cost < math.inf and 0 < false_negative_cost < math.inf):
         raise ConfigError("Each kind of error must cost more than zero; give two numbers such as 1 and 10.")
     search = search_with_model(run, store)
-    if (record := search.record).target["positive"] is None:
+    if search.record.target["positive"] is None:
         raise ConfigError("Only a model of two classes has a threshold; choose another search.")
-    outcome = outcome_of(diagnostics.scored_rows(search.predictions, "out-of-fold"), record, record.finalists[0].name)
-    return diagnostics.cheapest_threshold(outcome, (false_positive_cost, false_negative_cost))
+    return diagnostics.cheapest_threshold(winner_outcome(search), (false_positive_cost, false_negative_cost))
+
+
+def winner_outcome(search: LoggedSearch, rows: diagnostics.Rows = "out-of-fold") -> Outcome:
+    record = search.record
+    return outcome_of(diagnostics.scored_rows(search.predictions, rows), record, record.finalists[0].name)
+
+
+def describe_threshold(search: LoggedSearch) -> str:
+    """What a threshold that was saved into the search's model does; nothing if none was."""
+    target = search.record.target
+    if target["positive"] is None:
+        return ""
+    logged = search.store.current_models(search.run.info.experiment_id, search.run_id).get(names.MODEL)
+    if logged is None or THRESHOLD not in logged.tags:
+        return ""
+    threshold = float(logged.tags[THRESHOLD])
+    scores = diagnostics.at_threshold(winner_outcome(search), threshold)
+    precision = f", and precision {scores['precision']:.1%}" if scores["flagged"] else ""
+    return (
+        f"After it was scored, the model was set to answer {target['classes'][target['positive']]!r} from a probability"
+        f" of {threshold:.4g} up. On the out-of-fold rows, which were used to choose, that flags"
+        f" {scores['flagged']:.1%} of the rows, with recall {scores['recall']:.1%}{precision}."
+    )
 
 
 def set_threshold(run: str | Result, threshold: float, *, store: Place = None) -> Predictor:

@@ -1,3 +1,5 @@
+import json
+import shlex
 import shutil
 
 import mlflow
@@ -35,6 +37,13 @@ def test_the_form_predicts_as_the_model_does_and_flags_a_far_input(open_page, sh
     assert f"y: {expected:#.4g}" in shown(app) and "outside the training range" in shown(app)
 
 
+def test_the_request_to_serve_has_every_input(open_page, value_search, shared_store):
+    *_, command, request = open_page("Model", shared_store, run=value_search.run_id, view="Serve").code
+    assert f"runs:/{value_search.run_id}/model" in shlex.split(command.value)
+    rows = pd.DataFrame(json.loads(shlex.split(request.value)[-1])["dataframe_records"])
+    assert list(rows) == value_search.model.feature_names and not value_search.model.schema.notes(rows)
+
+
 def test_a_downloaded_model_opens_again_and_predicts_a_file(open_page, shown, value_search, tmp_path):
     app = open_page("Model", file="true")
     app.file_uploader[0].upload("m.ddmo", ddmo.save_model(value_search.model, tmp_path / "m").read_bytes()).run()
@@ -53,6 +62,7 @@ def test_a_threshold_is_saved_and_only_views_of_rows_ask_for_the_table(open_page
     assert ddmo.load_model(result.run_id).threshold == threshold == ddmo.cheapest_threshold(result, 1, 10) < 0.3
     assert ddmo.load_model(result.run_id, finalist=result.record.winner.name).threshold is None
     assert f"threshold was set to {threshold:.4g}" in shown(open_page("Model"))
+    assert f"from a probability of {threshold:.4g} up" in ddmo.comparison_html([result.run_id])
     ddmo.set_threshold(result, 0.9)
     served = mlflow.artifacts.download_artifacts(
         f"runs:/{result.run_id}/model/model.ddmo", dst_path="served", tracking_uri=Location.of().uri
@@ -61,6 +71,7 @@ def test_a_threshold_is_saved_and_only_views_of_rows_ask_for_the_table(open_page
     assert "upload the file" in shown(open_page("Model", view="What matters"))
 
 
+@pytest.mark.slow
 def test_charts_draw_awkward_names_in_a_browser(tab, served_search):
     tab.goto(f"/Model?run={served_search}")
     expect(tab.get_by_text("It predicts '**cost**'")).to_be_visible()

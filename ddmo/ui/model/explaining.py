@@ -42,7 +42,7 @@ def show_search_columns(opened: Opened) -> None:
     table = shell.table_of(search)
     held = table and (shell.table_of(search, test=True) if record.test_table_digest else table)
     if table is not None and held is not None:
-        found = _once((opened.key, "importance"), lambda: held_out_importance(search, held))
+        found = _once((opened.key, "importance"), lambda: held_out_importance(search, held, final=opened.model))
         rows = "the test rows" if record.test_rows else "training rows, since there is no test set"
         _show_columns(opened.model, table.frame, opened.key, found, METRICS[record.metric], rows)
 
@@ -76,7 +76,9 @@ def _answer_title(model: Predictor) -> str:
     return "Probability" if target.classes else target.name
 
 
-def show_effects(effects: pd.DataFrame) -> None:
+def show_effects(model: Predictor, key: str, row: pd.DataFrame, background: pd.DataFrame) -> None:
+    cells = repr(row.iloc[0].tolist())
+    effects = _once((key, "row", cells), lambda: explanations.row_effects(model, row, background))
     what = "prediction" if effects.attrs["class"] is None else f"probability of {effects.attrs['class']!r}"
     typical, own = (format_score(effects.attrs[end]) for end in ("typical", "prediction"))
     with st.card("What moved it"):
@@ -91,4 +93,4 @@ def show_search_row(opened: Opened) -> None:
     number = st.number_input("Row, counted from 1", 1, len(rows), key=f"row_{opened.key}", width=220)
     row = rows.iloc[[number - 1]]
     show_rows(row.iloc[:, :_MOST_COLUMNS])
-    show_effects(_once((opened.key, "row", number), lambda: explanations.row_effects(opened.model, row, rows)))
+    show_effects(opened.model, opened.key, row, rows)

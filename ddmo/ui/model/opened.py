@@ -5,12 +5,11 @@ from functools import cached_property
 
 import streamlit as st
 
-from ddmo.analysis.diagnostics import Rows, scored_rows
-from ddmo.api.thresholds import THRESHOLD
+from ddmo.analysis.diagnostics import Rows
+from ddmo.api.thresholds import THRESHOLD, winner_outcome
 from ddmo.metrics import Outcome
 from ddmo.predictor import Predictor, read_model
 from ddmo.predictor.surface import as_predictor
-from ddmo.search.predictions import outcome_of
 from ddmo.tracking import names
 from ddmo.tracking.queries import LoggedSearch
 
@@ -32,8 +31,7 @@ class Opened:
         return [str(label) for label in self.search.record.target["classes"]]
 
     def outcome(self, rows: Rows) -> Outcome:
-        record = self.search.record
-        return outcome_of(scored_rows(self.search.predictions, rows), record, record.finalists[0].name)
+        return winner_outcome(self.search, rows)
 
 
 @st.cache_resource(max_entries=12, show_spinner=False)

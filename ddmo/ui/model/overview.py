@@ -7,6 +7,8 @@ import streamlit as st
 
 from ddmo.analysis import wording
 from ddmo.analysis.wording import format_score
+from ddmo.api.comparing import ALL
+from ddmo.api.comparison_file import render_comparison
 from ddmo.config import ReadOptions
 from ddmo.data import read_cells
 from ddmo.data.wording import counted, listed
@@ -19,6 +21,7 @@ from ddmo.ui.downloads import offer_download
 from ddmo.ui.model import explaining, performance
 from ddmo.ui.model.opened import Opened, open_search
 from ddmo.ui.model.predicting import show_file_predictions, show_form
+from ddmo.ui.model.serving import show_serving
 from ddmo.ui.model.threshold import show_threshold
 from ddmo.ui.refit import offer_refit
 from ddmo.ui.runs.tables import family_label
@@ -48,6 +51,7 @@ def show_search_model(search: LoggedSearch) -> None:
         "Predict a file": lambda: show_file_predictions(opened.model, opened.key),
         "Predict a form": lambda: show_form(opened.model, opened.key, explaining.rows_at_hand(opened)),
         "Refit": partial(offer_refit, search),
+        "Serve": partial(show_serving, search),
         "Register": partial(offer_registration, search),
     }
     shell.show_tabs(sections, "view")
@@ -76,6 +80,8 @@ def _show_answer(opened: Opened) -> None:
         shell.muted(f"It predicts {record.target['name']!r}. {wording.verdict(record)}{refitted}{moved}")
         if not opened.classes:
             shell.link_to("Design", "Optimise", run=search.run_id)
+        hint = "One HTML file for a colleague: the score, the finalists, any saved threshold and the audit's warnings."
+        offer_download("Report", search.name, ".html", partial(render_comparison, [(search, ALL)]), help=hint)
         offer_download("Download the model", search.name, ".ddmo", search.model_bytes, type="primary")
 
 

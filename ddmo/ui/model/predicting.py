@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from ddmo.analysis.explanations import row_effects
 from ddmo.analysis.wording import format_score
 from ddmo.api.predicting import OUTSIDE, answer_rows, predict_beside
 from ddmo.config import ReadOptions
@@ -82,7 +81,7 @@ def show_form(model: Predictor, key: str, background: pd.DataFrame | None) -> No
     with right:
         _show_answer(model, row)
         if background is not None:
-            show_effects(row_effects(model, row, background))
+            show_effects(model, key, row, background)
 
 
 def _show_answer(model: Predictor, row: pd.DataFrame) -> None:

@@ -15,6 +15,10 @@ from ddmo.ui.model.opened import Opened
 _SCORES = {"precision": "Precision", "recall": "Recall", "flagged": "Rows flagged", "cost": "Cost per row"}
 
 
+def _ask_cost(label: str, key: str, searched_with: float | None) -> float:
+    return st.number_input(label, 1e-9, None, float(searched_with or 1), 1.0, "%g", key, persist_state="session")
+
+
 def show_threshold(opened: Opened) -> None:
     search, record, outcome = opened.search, opened.search.record, opened.outcome("out-of-fold")
     key = f"threshold_{search.run_id}_{search.run.info.end_time}"
@@ -24,10 +28,10 @@ def show_threshold(opened: Opened) -> None:
     left, right = st.columns([3, 2])
     with left, st.card("Threshold", caption="Chosen on out-of-fold rows, so that the test score stays honest."):
         label = f"Answer {shell.literal(opened.classes[outcome.positive or 0])} from this probability up"
-        threshold = st.slider(label, 0.0, 1.0, step=0.001, format="%.3f", key=key)
+        threshold = st.slider(label, 0.0, 1.0, step=0.001, format="%.3f", key=key, persist_state="session")
         with st.container(horizontal=True, wrap=False, vertical_alignment="bottom"):
             alarm, miss = (
-                st.number_input(title, 1e-9, None, float(record.config[option] or 1), 1.0, "%g", f"{option}_{key}")
+                _ask_cost(title, f"{option}_{key}", record.config[option])
                 for title, option in (
                     ("Cost of a false alarm", "false_positive_cost"),
                     ("Cost of a miss", "false_negative_cost"),
