@@ -27,11 +27,13 @@ SECTIONS = [
 ]
 
 with shell.page("Compare", "Which search is best, and is the difference real?"):
+    if "study" in st.query_params and "runs" not in st.query_params:
+        show_studies([])
+        st.stop()
+
     listing = choosing.read_listing()
     if not (searches := choosing.pick_searches(listing)):
-        if "study" in st.query_params:  # Its searches may still be in the queue.
-            show_studies([])
-        elif listing.searches:
+        if listing.searches:
             shell.notice("Pick one search to look inside it, or several to rank them.")
         else:
             shell.show_empty_store()

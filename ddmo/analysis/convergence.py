@@ -14,6 +14,8 @@ from ddmo.search.trial import Frozen
 AXES = {"trial": "Trials finished", "seconds": "Seconds", "resource": "Resource, in full trials"}
 #: Options that do not make a search another recipe.
 _INCIDENTAL = ("seed", "name", "experiment", "log_models")
+#: A baseline is left off the chart if it would stretch the axis more than this many times.
+_FARTHEST_BASELINE = 4
 _COLUMNS = ("name", "x", "score", "low", "high", "searches")
 _MOST_POINTS = 1000
 
@@ -88,10 +90,13 @@ def baseline_table(records: Sequence[SearchRecord]) -> pd.DataFrame:
 
 
 def score_range(curves: pd.DataFrame, baselines: pd.DataFrame) -> ScoreRange:
-    """The scores worth showing: where the curves end, and the baselines. The dummy would squash all the rest."""
+    """The scores worth showing: where the curves end, and the baselines, unless one would squash all the rest."""
     useful = baselines["score"][baselines["name"] != "dummy"].to_numpy()
     shown = curves.groupby("name").last() if len(useful) else curves
-    scores = np.concatenate([useful, shown["low"], shown["high"]])
+    scores = np.concatenate([shown["low"], shown["high"]])
+    if len(useful):
+        reach = np.array([np.ptp(np.append(scores, level)) for level in useful])
+        scores = np.append(scores, useful[reach <= _FARTHEST_BASELINE * (reach.min() or np.inf)])
     low, high = float(scores.min()), float(scores.max())
     if 0 < 10 * low < high:
         return ScoreRange(low / 1.5, high * 1.5, True)

@@ -114,6 +114,10 @@ class Race:
             sentences += [self._lead_over(first, second) for second in ranked[1:2]]
             origin = ", the median of all the searches' bests" * (self.reach is None)
             sentences.append(f"The score to reach is {format_score(self.goal)}{origin}.")
+        sentences += [
+            f"{name} has a search with no trial at the full resource, and so no mean; give it a larger budget."
+            for name in self.table["strategy"][self.table["best"].isna()]
+        ]
         if self.finished < self.planned:
             sentences.append(f"Only {self.finished} of its {self.planned} searches have finished.")
         return sentences
@@ -135,6 +139,7 @@ class Race:
         scores = means | {"Best": "best", "Seed SD": "best_std"}
         columns = {"Strategy": table["strategy"], "Seeds": table["seeds"].map(str)}
         columns |= {heading: table[name].map(format_score) for heading, name in scores.items()}
+        columns["Seed SD"] = columns["Seed SD"].where(table["seeds"] > 1, "")
         columns[f"Reached {format_score(self.goal)}"] = table["share_reached"].map("{:.0%}".format)
         columns["At trial (median)"] = table["trials_to_reach"].map(lambda at: "" if np.isnan(at) else f"{at:g}")
         return pd.DataFrame(columns | {"Fitting": table["seconds"].map("{:.1f} s".format)})

@@ -110,6 +110,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     columns |= {"Predict, µs a row": table["predict_seconds_per_row"] * 1e6}
     columns |= {"Size, kB": table["size_bytes"].astype(float) / 1000, "Strategy": table["strategy"]}
     columns |= {"State": table["state"].where((table["state"] != "finished").any() & table["state"].notna())}
+    columns |= {"Author": table["author"]} if table["author"].nunique() > 1 else {}
     columns |= {"Note": table["note"].where(table["note"] != "")}
     return pd.DataFrame({header: values for header, values in columns.items() if values.notna().any()})
 

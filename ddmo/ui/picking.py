@@ -20,11 +20,16 @@ def started(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds):%d %b %H:%M}"
 
 
+def shared_by(search: LoggedSearch) -> str:
+    """The author, where the store may hold several people's searches."""
+    return search.tags.get(names.AUTHOR, "") if search.store.location.remote else ""
+
+
 def search_label(search: LoggedSearch) -> str:
     """Users' text: safe as a select box's option, but not in Markdown."""
     state = "" if search.state == "finished" else search.state
     subject = f"{search.params.get('target', '')} in {search.tags.get(names.TABLE, '')}"
-    parts = (search.name, subject, started(search.run.info.start_time / 1000), state)
+    parts = (search.name, subject, shared_by(search), started(search.run.info.start_time / 1000), state)
     return " · ".join(filter(None, parts))
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from ddmo.analysis.convergence import Curve, ScoreRange, baseline_levels, convergence_table, resource_spent
+from ddmo.analysis.convergence import Curve, ScoreRange, baseline_levels, convergence_table, resource_spent, score_range
 from tests.logged import made_record, made_trial
 
 
@@ -41,3 +41,11 @@ def test_baselines_that_nearly_coincide_share_a_label():
 def test_resource_counts_the_folds_run_and_the_share_of_the_rows():
     trials = [made_trial(0, 1), made_trial(1, 1, fraction=0.5), made_trial(2, 1, state="pruned", fold_scores=[1])]
     np.testing.assert_allclose(resource_spent(trials, 3), [1, 1.5, 1.5 + 1 / 3])
+
+
+def test_a_far_baseline_does_not_squash_the_curves():
+    curves = pd.DataFrame({"name": ["a", "b"], "low": [0.94, 0.95], "high": [0.94, 0.95]})
+    for linear, shown in ((0.92, True), (0.8, False)):
+        baselines = pd.DataFrame({"name": ["dummy", "linear", "lightgbm"], "score": [0.5, linear, 0.935]})
+        low = score_range(curves, baselines).low
+        assert 0.8 < low < 0.935 and (low < linear) == shown

@@ -50,6 +50,7 @@ def test_the_page_opens_on_the_newest_search_and_its_peers(open_page, shown, log
     app = open_page("Compare", logged[0])
     assert "steady ranks first." in shown(app)
     assert set(app.dataframe[0].value["Search"]) == {"steady", "lucky", "broken", "going"}
+    assert app.dataframe[0].value.set_index("Search")["Author"]["lucky"] == "bo"
     app.selectbox(key="ranking").select("Weighted composite (uses test scores)").run()
     assert "lucky ranks first." in shown(app) and "Choosing by test scores" in shown(app)
     app.multiselect(key="authors").select("bo").run()
@@ -108,6 +109,7 @@ def leaving_no_searches(app_server):
         archive(search)
 
 
+@pytest.mark.slow
 def test_in_a_browser_from_a_link_to_a_file_that_opens_offline(tab, app_server, leaving_no_searches):
     from playwright.sync_api import expect
 

@@ -55,18 +55,19 @@ def show_inside(searches: Sequence[LoggedSearch]) -> None:
 def _show_knobs(record: SearchRecord, trials: list[Trial], family: str) -> None:
     metric, importance = METRICS[record.metric], knobs.knob_importance(trials)
     importance = importance[importance["family"] == family]
+    share = "" if trials[0].fraction == 1 else f" at {trials[0].fraction:.0%} of the full resource"
+    found = f"{sum(trial.family == family for trial in trials)} complete trials{share}"
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Knob importance", anchor=False)
         if importance.empty:
-            shell.muted(f"It takes at least {knobs.FEWEST_TRIALS} complete trials of this family.")
+            shell.muted(f"This family has {found}; it takes at least {knobs.FEWEST_TRIALS}.")
         else:
             st.altair_chart(importance_chart(importance))
-        share = "" if trials[0].fraction == 1 else f", at {trials[0].fraction:.0%} of the full resource"
-        shell.muted(
-            f"From {sum(trial.family == family for trial in trials)} complete trials{share}. Each bar is the share of"
-            " the spread in their ranks that the knob explains alone, beyond chance."
-        )
+            shell.muted(
+                f"From {found}. Each bar is the share of the spread in their ranks that the knob explains alone,"
+                " beyond chance."
+            )
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader("Slice", anchor=False, width=80)

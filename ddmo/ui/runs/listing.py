@@ -6,7 +6,7 @@ from ddmo.jobs import JobStatus, list_jobs
 from ddmo.tracking import names
 from ddmo.tracking.queries import LoggedSearch, find_search, list_searches
 from ddmo.ui.navigation import remember, remembered
-from ddmo.ui.picking import choose, current_store, show_empty_store, started
+from ddmo.ui.picking import choose, current_store, shared_by, show_empty_store, started
 from ddmo.ui.text import notice
 
 
@@ -23,8 +23,9 @@ class Entry:
 
     @property
     def label(self) -> str:
-        parts = (self.name, f"{self.target} in {self.table}", started(self.started_at), self.state)
-        return " · ".join(parts)
+        author = shared_by(self.search) if self.search else ""
+        parts = (self.name, f"{self.target} in {self.table}", author, started(self.started_at), self.state)
+        return " · ".join(filter(None, parts))
 
 
 def _of_search(search: LoggedSearch, job: JobStatus | None = None) -> Entry:

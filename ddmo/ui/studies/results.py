@@ -59,6 +59,8 @@ def _show_study(study: LoggedStudy, was_waiting: bool) -> None:
         _show_race(outcome)
     else:
         _show_nested(outcome)
+    if not active and not outcome.table.empty:
+        link_to("Compare", "Compare or share its searches", runs=",".join(study.record.searches))
 
 
 def _show_race(race: Race) -> None:

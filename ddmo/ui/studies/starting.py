@@ -63,4 +63,4 @@ def _offer_start(label: str, searches: int, plan: Callable[[], StudyPlan]) -> No
             study = plan().queue(signed_in())
         with notice(f"{study.record.name} is queued.", "success"):
             link_to("Runs", "Watch", run=next(iter(study.record.searches)))
-            link_to("Compare", "Results", view="Studies", study=study.run_id)
+            link_to("Compare", "Results", study=study.run_id)
