@@ -8,6 +8,7 @@ from ddmo.config import SearchConfig
 from ddmo.data import Table, load_table, prepare
 from ddmo.engine import make_config, run
 from ddmo.engine.result import Progress, Result
+from ddmo.engine.warming import load_libraries
 from ddmo.errors import ConfigError
 
 
@@ -43,4 +44,6 @@ def run_targets(
     first = make_config(config, **options, target=targets[0])
     table = load_table(data, first)
     configs = target_configs(table, targets, first)
+    if first.time_budget is not None:
+        load_libraries(first)  # Or the first target would pay for start-up out of its budget.
     return {each.target: run(table, test=test, config=each, progress=progress) for each in configs}

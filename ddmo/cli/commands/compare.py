@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Runs = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[RUN]...", help="Run ids, or RUN:FINALIST. If none is given, every search is compared."),
+    typer.Argument(metavar="RUN", help="Run ids, or RUN:FINALIST. If none is given, every search is compared."),
 ]
 Ranking = Annotated[str, typer.Option(metavar="NAME", help="cv; or standard or weighted_composite, by test scores.")]
 Weights = Annotated[list[str] | None, typer.Option(metavar="NAME=NUMBER", help="A composite's weight. Repeatable.")]

@@ -42,7 +42,7 @@ def curves(
 
 @app.command()
 def convergence(
-    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="Searches that share their folds.")],
+    runs: Annotated[list[str], typer.Argument(metavar="RUN", help="Searches that share their folds.")],
     by: Annotated[str, typer.Option(metavar="AXIS", help="trial, seconds or resource.")] = "trial",
     bands: Annotated[bool, typer.Option(help="Join searches that differ only in their seed.")] = True,
     store: Store = None,

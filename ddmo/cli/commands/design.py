@@ -1,5 +1,6 @@
 """`ddmo suggest`, `optimize`, `sensitivity` and `run-targets`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -18,7 +19,7 @@ AlsoOutput = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE
 @app.command(cls=TableSetupFlags)
 def suggest(
     context: typer.Context,
-    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="The simulations so far, if any.")] = None,
+    data: Annotated[Path | None, typer.Argument(metavar="DATA", help="The simulations so far, if any.")] = None,
     count: Annotated[int, typer.Option("--count", "-n", metavar="N", help="How many points.")] = 10,
     goal: Annotated[
         Literal["optimum", "model"] | None, typer.Option(help="What to improve; the optimum if there is an objective.")
@@ -72,7 +73,7 @@ def _report(name: str, table: Any, output: Path | None, as_json: bool) -> None:
 @app.command(cls=SetupFlags)
 def optimize(
     context: typer.Context,
-    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="A model file or run id for each response.")],
+    models: Annotated[list[str], typer.Argument(metavar="MODEL", help="A model file or run id for each response.")],
     front: Annotated[int, typer.Option(metavar="N", help="The most points of a Pareto front.")] = 50,
     seed: Seed = 0,
     store: Store = None,
@@ -111,7 +112,7 @@ def run_targets(
     as_json: AsJson = False,
 ) -> None:
     """A search for each of several responses, in which the others are never inputs. A budget is for each."""
-    from ddmo.analysis.wording import headline
+    from ddmo.analysis.wording import headline, verdict
     from ddmo.api import targets
     from ddmo.cli.progress import watching
 
@@ -119,7 +120,16 @@ def run_targets(
         results = targets.run_targets(data, target, progress=progress, **given_options(context))
     if as_json:
         keys = ("run_id", "metric", "cv_score", "test_score")
-        print_json({name: {key: getattr(result, key) for key in keys} for name, result in results.items()})
+        print_json(
+            {
+                name: {key: getattr(result, key) for key in keys}
+                | {"verdict": verdict(result.record), "findings": list(map(asdict, result.record.findings))}
+                for name, result in results.items()
+            }
+        )
     else:
         for name, result in results.items():
-            say(f"{name}: run {result.run_id}. {headline(result.record)}")
+            say(f"{name}: run {result.run_id}. {headline(result.record)} {verdict(result.record)}".strip())
+            for finding in result.record.findings:
+                if finding.level == "warning":
+                    say(f"Warning: {finding}")

@@ -13,7 +13,7 @@ from ddmo.errors import ConfigError
 
 @app.command()
 def edit(
-    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="Run ids, or their first characters.")],
+    runs: Annotated[list[str], typer.Argument(metavar="RUN", help="Run ids, or their first characters.")],
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="A new name.")] = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="A note, in place of the last one.")] = None,
     archive: Annotated[bool | None, typer.Option("--archive/--restore", help="Hide from lists, or show again.")] = None,

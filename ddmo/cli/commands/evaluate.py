@@ -14,7 +14,7 @@ from ddmo.cli.printing import print_frame, print_json, say, write_rows
 @app.command(cls=ReadFlags)
 def evaluate(
     context: typer.Context,
-    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Model files, run ids, or RUN:FINALIST.")],
+    models: Annotated[list[str], typer.Argument(metavar="MODEL", help="Model files, run ids, or RUN:FINALIST.")],
     data: Data,
     target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The answers; else the models' target.")] = None,
     metric: Annotated[str | None, typer.Option(metavar="NAME", help="The score to rank by.")] = None,

@@ -16,7 +16,7 @@ from ddmo.errors import ConfigError
 def explain(
     context: typer.Context,
     model: Model,
-    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="Rows to use; else the search's own.")] = None,
+    data: Annotated[Path | None, typer.Argument(metavar="DATA", help="Rows to use; else the search's own.")] = None,
     column: Annotated[str | None, typer.Option(metavar="NAME", help="Show this column's partial dependence.")] = None,
     row: Annotated[int | None, typer.Option(min=1, metavar="N", help="Explain this row, counted from 1.")] = None,
     metric: Annotated[str | None, typer.Option(metavar="NAME", help="The score behind the importance.")] = None,
@@ -86,7 +86,7 @@ def diagnose(
 def threshold(
     model: Model,
     value: Annotated[
-        float | None, typer.Argument(metavar="[VALUE]", help="The probability from which a row is positive.")
+        float | None, typer.Argument(metavar="VALUE", help="The probability from which a row is positive.")
     ] = None,
     costs: Annotated[
         tuple[float, float] | None,
