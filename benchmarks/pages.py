@@ -14,6 +14,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import streamlit as st
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 import ddmo
@@ -23,7 +24,7 @@ from ddmo.tracking.store import open_store
 from ddmo.ui.draft.sources import keep_upload
 
 APP = Path(__file__).parents[1] / "streamlit_app.py"
-BUDGET, REDRAWS = 15, 3
+BUDGET, REDRAWS = 15, 2
 #: The parameter of the URL that holds each page's open tab.
 TABS = {"Data": "section", "Search": "settings"}
 
@@ -95,11 +96,13 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    # Processes that warm up for a job would share the cores with what is timed.
+    # Processes that warm up for a job would share the cores with what is timed. A server looks for components once,
+    # where AppTest would at every visit.
     with (
         tempfile.TemporaryDirectory() as scratch,
         patch("ddmo.jobs.warm_up"),
         patch("ddmo.jobs.errands.expect_errand"),
+        patch.object(BidiComponentManager, "discover_and_register_components"),
     ):
         (folder := Path(sys.argv[1] if len(sys.argv) > 1 else scratch).resolve()).mkdir(exist_ok=True)
         os.environ["MLFLOW_TRACKING_URI"] = str(folder)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 import ddmo
@@ -33,6 +34,8 @@ def open_page(monkeypatch):
     """`open_page("Model", store=shared_store, run=run_id)` runs a page. The store is otherwise the test's folder."""
 
     monkeypatch.setattr("ddmo.jobs.warm_up", lambda: None)  # Its processes would outlive the test.
+    # The app has no custom components, and each AppTest would search every installed package for them.
+    monkeypatch.setattr(BidiComponentManager, "discover_and_register_components", lambda *_, **__: None)
 
     def open_page(name, store=None, **query):
         if store is not None:

@@ -31,7 +31,7 @@ def test_from_an_upload_to_a_model_that_predicts(tab, tmp_path):
     file = tmp_path / "pump_*tests*.csv"
     awkward_table(300, seed=0).assign(**{"[id](http://127.0.0.1)": range(300)}).to_csv(file, index=False)
     tab.goto("/")
-    tab.locator("input[type=file]").set_input_files(file)
+    tab.locator("input[type=file]").first.set_input_files(file)
 
     expect(tab.get_by_text("Predict '**x**' from 4 columns of 'pump_*tests*'")).to_be_visible()
     expect(tab.get_by_text("The column '[id](http://127.0.0.1)'")).to_be_visible()
