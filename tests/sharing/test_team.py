@@ -66,7 +66,7 @@ def new_database(postgres, name):
 @pytest.fixture(scope="module")
 def team(postgres, tmp_path_factory):
     folder, port, database = tmp_path_factory.mktemp("team"), free_port(), new_database(postgres, "team")
-    words = ("ddmo", "server", "server", f"--port={port}", "--workers=1")
+    words = ("ddmo", "server", "server", f"--port={port}", "--workers=1", "--name=team.example")
     with serving(words, port, folder, DDMO_DATABASE=database, MLFLOW_AUTH_ADMIN_PASSWORD=PASSWORDS["admin"]) as url:
         with (team := Team(url, folder, database)).working_as("admin") as patch:
             for name in ("ann", "bob", "rita"):
@@ -157,7 +157,9 @@ def test_wrong_credentials_get_one_sentence(team, capsys, open_page, shown):
         assert execute(["run", "table.csv", "--target", "y", "--store", store]) == 2
         assert capsys.readouterr().err.endswith(sentence)  # It follows the line that says how the table was read.
     assert "did not accept" in shown(open_page("Runs", store=team.url_with("ann", "not open/sesame")))
-    assert requests.get(f"{team.url}/api/2.0/mlflow-artifacts/artifacts").status_code == 401
+    for name, status in (("team.example", 401), ("team.example:443", 401), ("other.example", 403)):
+        files = requests.get(f"{team.url}/api/2.0/mlflow-artifacts/artifacts", headers={"Host": name})
+        assert files.status_code == status, name
 
 
 def test_only_the_administrator_adds_and_removes_accounts(team, capsys, monkeypatch):
