@@ -12,8 +12,9 @@ def race_chart(curves: pd.DataFrame, lines: pd.DataFrame, x_title: str, y_title:
     low, high = late["low"].min(), late["high"].max()
     margin = 0.08 * (high - low) or 0.01 * abs(high) or 1
     scale = alt.Scale(domain=[low - margin, high + margin], nice=False)
+    step = 0 if (curves["x"] % 1).any() else 1
     base = alt.Chart(curves).encode(
-        x=alt.X("x:Q", title=x_title, scale=alt.Scale(nice=False)),
+        x=alt.X("x:Q", title=x_title, scale=alt.Scale(nice=False), axis=alt.Axis(tickMinStep=step)),
         color=alt.Color("strategy:N", title=None, scale=theme.series_scale(curves["strategy"])).legend(
             orient="top", symbolOpacity=1
         ),
