@@ -68,7 +68,11 @@ def failures(run_id: Any, store: StoreName = None) -> pd.DataFrame:
 
 def find_picks(run_ids: Iterable[Any], store: StoreName = None, finalists: bool = False) -> list[Pick]:
     """The searches that ids, or results of `ddmo.run`, name."""
-    wanted = [run_ids] if isinstance(run_ids, str) or hasattr(run_ids, "run_id") else list(run_ids)
+    wanted = (
+        [run_ids]
+        if isinstance(run_ids, str) or hasattr(run_ids, "run_id")
+        else list(() if run_ids is None else run_ids)
+    )
     if not wanted:
         raise ConfigError("No search is named; give at least one run id, as `ddmo runs` lists them.")
     opened, picks = open_store(store), []
