@@ -45,10 +45,19 @@ def test_the_output_never_replaces_the_table(capsys):
     assert "a model, not a table" in refusal(capsys, "run", "t.csv", *QUICK, "-o", "answers.csv")
 
 
-def test_a_grid_gives_its_size_before_it_starts(capsys):
+def test_a_grid_gives_its_size_before_it_starts(capsys, monkeypatch):
+    show, turns = progress._Watcher.show, []
+
+    def note_turn(watcher, now):
+        show(watcher, now)
+        turns.append((sum(trial.counts for trial in now.trials), capsys.readouterr().err))
+
+    monkeypatch.setattr(progress._Watcher, "show", note_turn)
     value_table().to_csv("t.csv", index=False)
-    err = call(capsys, "run", "t.csv", *QUICK, "--strategy", "grid", "--n-trials", 1)[1]
-    assert err.index("The grid has") < err.index("/1 trials")
+    call(capsys, "run", "t.csv", *QUICK, "--strategy", "grid", "--n-trials", 1)
+    trials_done, printed = turns[0]
+    assert trials_done == 0
+    assert "The grid has" in printed
 
 
 def during_the_search(monkeypatch, action):
