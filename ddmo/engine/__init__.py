@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ddmo.collector import collecting_seldom
 from ddmo.config import SearchConfig
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ def make_config(config: "SearchConfig | str | Path | None", **options: Any) -> S
     return config.replace(**options) if isinstance(config, SearchConfig) else SearchConfig.load(config, **options)
 
 
+@collecting_seldom()
 def run(
     data: Any,
     target: str | None = None,

@@ -12,6 +12,8 @@ from typing import Any, BinaryIO
 
 import cloudpickle
 
+from ddmo.collector import collecting_seldom
+
 _IDLE_SECONDS = 600
 _WARM_IMPORTS = ("ddmo.search.work", "sklearn.pipeline", "sklearn.dummy")
 
@@ -45,6 +47,7 @@ def _be_first_to_go() -> None:
         score.write_text(str(min(1000, int(score.read_text()) + 400)))
 
 
+@collecting_seldom()
 def main() -> None:
     _bind_to_parent()
     _be_first_to_go()
