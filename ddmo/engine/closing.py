@@ -102,7 +102,7 @@ def _trial_findings(archive: Archive) -> list[Finding]:
         )
     if not any(trial.ranks for trial in searched) and not archive.journal.cancelled():
         seen = "The time budget ran out before any search trial had finished; start-up alone takes a few seconds."
-        action, undo = "The model is the best finished baseline.", "Give a longer time_budget."
+        action, undo = "The model comes from the baselines alone.", "Give a longer time_budget."
         if archive.plan.config.time_budget is not None:
             findings.append(Finding("short-budget", "warning", (), seen, action, undo))
     if archive.unstorable:

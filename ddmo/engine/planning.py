@@ -20,6 +20,8 @@ from ddmo.search.work import TEXT_COLUMNS
 
 #: The most of all the workers' time that the baseline booster may take, over its folds.
 _BASELINE_SHARE = 0.1
+#: On a large table, more folds than workers add little, since the winner's trees are fitted again on all rows.
+_WORTH_OF_MORE_FOLDS = 0.35
 #: The most of the budget that one trial of a family at its defaults may take, unless the user names the family.
 _FAMILY_SHARE = 0.5
 _FAMILY_SECONDS_WITHOUT_BUDGET = 15.0
@@ -68,7 +70,7 @@ def _affordable_folds(
     if config.time_budget is None or (problem.rows <= _FEWEST_ROWS and problem.rows * problem.width < 10**6):
         return folds
     affordable = _BASELINE_SHARE * config.time_budget * workers / FAMILIES["lightgbm"].cost(STOCK, problem)
-    count = min(len(folds), max(1, int(affordable)))
+    count = min(len(folds), max(1, min(workers, int(affordable)), int(_WORTH_OF_MORE_FOLDS * affordable)))
     rows = min(problem.rows, max(_FEWEST_ROWS, int(affordable * problem.rows)))
     if count == len(folds) and rows == problem.rows:
         return folds

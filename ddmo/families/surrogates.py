@@ -52,7 +52,7 @@ class LeastSquares(SurrogateFamily):
         return {"degree": choice(None, 1, 2), "penalty": choice("ridge", "lasso"), "alpha": choice(None)}
 
     def cost(self, params: Params, problem: Problem) -> float:
-        terms = min(math.comb(problem.width + (params["degree"] or 4), problem.width), problem.rows, 1000)
+        terms = min(math.comb(problem.width + (params["degree"] or 8), problem.width), problem.rows, 1000)
         return (0.01 + 1e-9 * problem.rows * terms**2) * (10 if params["penalty"] == "lasso" else 1)
 
 

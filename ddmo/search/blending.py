@@ -55,6 +55,8 @@ class Blender:
             chosen = chosen[order[: min(useful, max(max_members, useful // 2))]]
 
     def _solve(self, columns: np.ndarray) -> tuple[np.ndarray, tuple[float, ...] | None]:
+        from ddmo.models.linalg import one_thread
+
         members, rows, classes = len(columns), len(self.actual), columns.shape[2] if columns.ndim == 3 else 0
         data_loss = self._log_loss(columns) if classes else self._error(columns)
 
@@ -71,9 +73,9 @@ class Blender:
 
         start = np.concatenate([np.full(members, 1 / members), np.zeros(classes)])
         bounds = [(0, None)] * members + [(None, None)] * classes
-        point = minimize(
-            penalised, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-7}
-        ).x
+        options = {"maxiter": 60, "ftol": 1e-6}
+        with one_thread():  # The workers hold every core, so a second thread would only be waited for.
+            point = minimize(penalised, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
         weights = point[:members]
         return (weights, tuple(point[members:].tolist())) if classes else (weights / weights.sum(), None)
 

@@ -62,6 +62,9 @@ class Loop:
                 for job in self.executor.collect(_POLL_SECONDS if self._flights else 0):
                     self._land(job)
                 self.on_turn()
+            # The coordinator may have been busy for long, as when it loads its libraries.
+            for job in self.executor.collect(0):
+                self._land(job)
         except KeyboardInterrupt:
             self.journal.cancel()
             reason = CANCELLED

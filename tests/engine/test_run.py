@@ -139,6 +139,7 @@ def test_an_unguarded_script_runs_once_and_a_short_budget_says_so():
     Path("script.py").write_text(
         "import ddmo\n"
         "result = ddmo.run('rows.csv', 'y', time_budget=0.01)\n"
-        "print(result.record.winner.baseline, 'short-budget' in [each.code for each in result.findings])"
+        "print(all(result.history[number].baseline for number in result.model.members))\n"
+        "print('short-budget' in [each.code for each in result.findings])"
     )
-    assert subprocess.check_output([sys.executable, "script.py"], text=True) == "True True\n"
+    assert subprocess.check_output([sys.executable, "script.py"], text=True) == "True\nTrue\n"
