@@ -9,8 +9,8 @@ import pandas as pd
 
 from ddmo.errors import DataError
 
-_FORMULA = r"\s*[-=+@]|[\t\r]"
-_SIGNED_NUMBER = r"\s*[-+](?:[$€£]?[\d.,' ]*(?:[eE][-+]?\d+)? ?[%€]?|inf)\s*"
+# With \s or \d in a pattern, pandas leaves Arrow for a loop in Python.
+_SIGNED_NUMBER = r"[-+](?:[$€£]?[0-9.,' ]*(?:[eE][-+]?[0-9]+)? ?[%€]?|inf)"
 _PLAIN_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d\d?)?"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
 
@@ -21,7 +21,8 @@ def to_csv_bytes(frame: pd.DataFrame, separator: str = ",") -> bytes:
         {place: _defused(column) for place, (_, column) in enumerate(frame.reset_index(drop=True).items())}
     )
     header = _defused(pd.Series([str(name) for name in frame.columns], dtype=str)).tolist()
-    return safe.to_csv(index=False, header=header, sep=separator, lineterminator="\r\n").encode()
+    # Left to itself, pandas writes a wide table a few rows at a time.
+    return safe.to_csv(index=False, header=header, sep=separator, lineterminator="\r\n", chunksize=10_000).encode()
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
@@ -40,7 +41,9 @@ def _defused(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "biufmM":
         return column
     text = column.astype(str)
-    return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER), "'" + text)
+    bare = text.str.strip()
+    formulas = (bare.str.match("[-=+@]") | text.str.match("[\t\r]")) & ~bare.str.fullmatch(_SIGNED_NUMBER)
+    return text.mask(formulas, "'" + text) if formulas.any() else text
 
 
 def _to_tsv(frame: pd.DataFrame) -> bytes:

@@ -21,6 +21,11 @@ def test_csv_holds_no_formula():
     ]
 
 
+@pytest.mark.parametrize("text", [" =1", "\u00a0+a", "\x0b@a", "\n-a", "\ta", "\r1", "-1\n=a"])
+def test_padding_hides_no_formula(text):
+    assert f"'{text}" in to_csv_bytes(pd.DataFrame({"a": [text]})).decode()
+
+
 def test_a_workbook_holds_no_formula(tmp_path):
     write_table(FRAME, tmp_path / "out.xlsx")
     header, first, *_ = openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows
