@@ -1,7 +1,7 @@
 """The inputs of a model, and the one way in which rows become features, in training and prediction alike."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
@@ -35,7 +35,11 @@ class Schema:
         return cls(columns, time if any(column.name == time and column.kind == "date" for column in columns) else None)
 
     def to_dict(self) -> dict[str, Any]:
-        columns = [{**asdict(c), "levels": list(c.levels), "parts": list(c.parts)} for c in self.columns]
+        names = [each.name for each in fields(Column)]  # asdict's deep copies take long on a wide table.
+        columns = [
+            {name: getattr(c, name) for name in names} | {"levels": list(c.levels), "parts": list(c.parts)}
+            for c in self.columns
+        ]
         return {"columns": columns, "time": self.time}
 
     @classmethod

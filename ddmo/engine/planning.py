@@ -10,7 +10,7 @@ from ddmo.data import Dataset, Finding, Fold
 from ddmo.engine.own_space import with_function
 from ddmo.errors import ConfigError, unknown_name
 from ddmo.families import DUMMY, FAMILIES, Family, Knob, Problem
-from ddmo.families.lightgbm import STOCK
+from ddmo.families.lightgbm import STOCK, lean_if_wide
 from ddmo.metrics import Metric, Outcome, choose_metric, mean_and_std
 from ddmo.search.plan import Plan
 from ddmo.search.space import Space
@@ -57,8 +57,10 @@ def make_plan(config: SearchConfig, dataset: Dataset, workers: int, remote: bool
 
 
 def baselines(plan: Plan) -> list[Proposal]:
-    linear = FAMILIES["linear"].defaults(plan.space.problem)
-    settings = {"dummy": {}, "linear": linear, "lightgbm": STOCK}
+    problem, booster = plan.space.problem, STOCK
+    if FAMILIES["lightgbm"].cost(STOCK, problem) > _BASELINE_SHARE * (plan.config.time_budget or math.inf):
+        booster = lean_if_wide(STOCK, problem)
+    settings = {"dummy": {}, "linear": FAMILIES["linear"].defaults(problem), "lightgbm": booster}
     return [Proposal(family=family, params=params, baseline=True) for family, params in settings.items()]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ddmo.analysis.wording import format_score
 from ddmo.data import Finding, Fold, WhatIf
 from ddmo.families import FAMILIES
-from ddmo.families.lightgbm import STOCK
+from ddmo.families.lightgbm import STOCK, lean_if_wide
 from ddmo.metrics import Outcome, mean_and_std
 from ddmo.search.plan import Plan
 from ddmo.search.work import Fit, fit
@@ -38,8 +38,8 @@ def answer_what_ifs(plan: Plan, executor: Executor, seconds: float, cancelled: C
 def _jobs(plan: Plan, folds: list[Fold], without: tuple[str, ...]) -> list[Job]:
     rows = max(1000, _CELLS // len(plan.space.problem.levels))
     hidden = tuple(at for at, source in enumerate(plan.dataset.schema.sources) if source in without)
-    booster = FAMILIES["lightgbm"]
-    fits = (Fit(booster, _QUICK_BOOSTER, fold.train[:rows], fold.valid[:20_000], hidden=hidden) for fold in folds)
+    booster, params = FAMILIES["lightgbm"], lean_if_wide(_QUICK_BOOSTER, plan.space.problem)
+    fits = (Fit(booster, params, fold.train[:rows], fold.valid[:20_000], hidden=hidden) for fold in folds)
     return [Job(fit, each, timeout=np.inf) for each in fits]
 
 

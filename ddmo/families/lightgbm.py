@@ -22,6 +22,12 @@ STOCK: Params = {
 _SLOWEST_RATE = 0.025
 #: From here on, small trees take too many rounds and large ones have the rows that they need.
 _MANY_ROWS = 5000
+_MANY_COLUMNS = 300
+
+
+def lean_if_wide(params: Params, problem: Problem) -> Params:
+    """On a wide table the time goes into trying cuts, so try fewer."""
+    return params | {"max_bin": 63, "colsample_bytree": 0.25} if len(problem.levels) > _MANY_COLUMNS else params
 
 
 class LightGBM(Family):
@@ -63,13 +69,14 @@ class LightGBM(Family):
             slowness = (2 if problem.n_classes else 7) * (1 + params["extra_trees"])
             rounds = min(rounds, slowness * problem.rows**0.4 / leaves**0.4 / params["learning_rate"])
         used = columns * params["colsample_bytree"]
-        per_tree = 3e-5 + leaves * (3e-6 + 6e-7 * used) + 6e-10 * problem.rows * (12 + used) * math.log2(leaves + 1)
+        per_leaf = 3e-6 + used * (1.5e-7 + 1.8e-9 * params["max_bin"])
+        per_tree = 3e-5 + leaves * per_leaf + 6e-10 * problem.rows * (12 + used) * math.log2(leaves + 1)
         return 0.005 + 8e-8 * problem.rows * columns + rounds * problem.outputs * per_tree
 
     def starts(self, problem: Problem) -> list[Start]:
         many = problem.rows > _MANY_ROWS
         random_cuts = {"extra_trees": True, "min_child_samples": 4}
-        return [
+        starts = [
             Start(1, {}),
             Start(4, {"crosses": True, "colsample_bytree": 0.3, "num_leaves": 12, "max_bin": 63}),
             Start(14 if many else 5, {"num_leaves": 5, "learning_rate": 0.15, "colsample_bytree": 0.6}),
@@ -77,6 +84,7 @@ class LightGBM(Family):
             Start(16 if many else 9, random_cuts | {"crosses": True, "colsample_bytree": 0.5}),
             Start(8 if many else 40, {"num_leaves": 96, "learning_rate": 0.07, "colsample_bytree": 0.5}),
         ]
+        return [Start(each.turn, lean_if_wide(each.params, problem)) for each in starts]
 
     def intensified(self, params: Params, problem: Problem) -> Params:
         return params | {"learning_rate": round(params["learning_rate"] / 2.5, 4)}

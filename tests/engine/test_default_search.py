@@ -1,13 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ddmo
 from ddmo.config import SearchConfig
 from ddmo.data import load_table, prepare
 from ddmo.engine.merging import Merge, wall_seconds
-from ddmo.engine.planning import make_plan
+from ddmo.engine.planning import baselines, make_plan
 from ddmo.search.blending import Blender, cross_fitted_blend
 from tests.tables import class_table, value_table
 
@@ -44,6 +45,12 @@ def test_the_test_score_is_that_of_the_model_handed_back():
 def test_without_a_refit_the_fold_models_are_kept():
     result = ddmo.run(value_table(600), "y", families=["lightgbm"], n_trials=1, folds=3, refit=False)
     assert {len(member.models) for member in result.model.members.values()} == {3}
+
+
+@pytest.mark.parametrize(("seconds", "bins"), [(5, 63), (600, 255)])
+def test_the_baseline_booster_of_a_wide_table_keeps_its_defaults_where_they_fit(seconds, bins):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(800, 600))).add_prefix("x").rename(columns={"x0": "y"})
+    assert baselines(plan_for(table, time_budget=seconds))[-1].params["max_bin"] == bins
 
 
 def test_merges_are_dealt_to_the_workers_longest_first():
