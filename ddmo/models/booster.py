@@ -10,6 +10,8 @@ import numpy as np
 from ddmo.models.learner import Classifying, Learner, Regressing, Rows, own_seed, softmax, thinned
 
 _ROWS_WORTH_THREADS = 200
+_ROUNDS_PER_PASS = 40
+_COLUMNS_WORTH_REREADING = 200
 _FEWEST_WATCHED = 1500
 
 
@@ -89,9 +91,15 @@ class Booster(Learner):
         return self._booster.feature_importance("gain")
 
     def _answer(self, X: np.ndarray) -> np.ndarray:
-        threads = 0 if len(X) >= _ROWS_WORTH_THREADS else 1
-        raw = self._booster.predict(X, num_iteration=self.rounds_, raw_score=True, num_threads=threads)
-        scores = np.reshape(np.asarray(raw), (len(X), -1))
+        many = len(X) >= _ROWS_WORTH_THREADS
+        # A few trees at a time stay in the processor's cache, which about halves the time for many rows.
+        step = _ROUNDS_PER_PASS if many and X.shape[1] <= _COLUMNS_WORTH_REREADING else self.rounds_
+        X = np.ascontiguousarray(X)
+        passes = [
+            self._booster.predict(X, at, min(step, self.rounds_ - at), raw_score=True, num_threads=0 if many else 1)
+            for at in range(0, self.rounds_, step)
+        ]
+        scores = np.sum(np.asarray(passes), axis=0).reshape(len(X), -1)
         return softmax(scores) if self.n_classes_ else scores
 
 
