@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import ddmo
-from benchmarks.automl import peers
 
 
 def _search(train: Any, target: str, task: str, metric: str, budget: float, store: str) -> tuple[Any, float]:
@@ -44,7 +43,7 @@ def measure_warm(table: Path, split: int, budget: float, store: str) -> dict[str
     _warm_up(store)
     case = load_case(table, split)
     searched = _search(case.train, case.target, case.task, case.metric, budget, store)
-    return _describe(case, *searched, bulk=budget == peers.SECONDS)
+    return _describe(case, *searched, bulk=True)
 
 
 def measure_cold(table: str, split: int, budget: float) -> dict[str, Any]:
