@@ -1,11 +1,14 @@
 """What the loop asks of its workers, wherever they run."""
 
+import pickle
 import queue
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from ddmo.search.workers.child import describe
 
 Item = TypeVar("Item")
 
@@ -22,6 +25,13 @@ class Job:
     value: Any = None
     error: str | None = None
     timed_out: bool = False
+
+    def take_reply(self, reply: bytes) -> None:
+        """For the collecting thread alone: unpickling imports libraries, which break if two threads load them."""
+        try:
+            self.value, self.error = pickle.loads(reply)
+        except Exception as error:
+            self.error = describe(error)
 
     def time_out(self) -> None:
         self.timed_out, self.error = True, f"A fold was stopped after {self.timeout:.3g} s"

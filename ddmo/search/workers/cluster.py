@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import pickle
 import queue
 import sys
 import time
@@ -149,7 +148,4 @@ def _fill_in(job: Job, answer: remote.Answer) -> None:
     if answer.timed_out:
         job.time_out()
     elif answer.error is None:
-        try:
-            job.value, job.error = pickle.loads(answer.reply)
-        except Exception as error:
-            job.error = describe(error)
+        job.take_reply(answer.reply)

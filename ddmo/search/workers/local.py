@@ -22,7 +22,7 @@ class LocalExecutor(Executor):
         self._waiting: deque[Job] = deque()
         self._running: dict[Job, WorkerProcess] = {}
         self._abandoned: set[Job] = set()
-        self._ended: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self._ended: queue.SimpleQueue[tuple[Job, bytes]] = queue.SimpleQueue()
         self._shared: bytes | None = None
         self._closed = False
         self._servers = [
@@ -48,9 +48,12 @@ class LocalExecutor(Executor):
                 if job.started is not None and time.monotonic() - job.started > job.timeout:
                     job.timed_out = True
                     worker.kill()
-            wanted = [job for job in ended if job not in self._abandoned]
-            self._abandoned.difference_update(ended)
-        return wanted
+            wanted = {job: reply for job, reply in ended if job not in self._abandoned}
+            self._abandoned.difference_update(job for job, _ in ended)
+        for job, reply in wanted.items():
+            if job.error is None:
+                job.take_reply(reply)
+        return list(wanted)
 
     def abandon(self, job: Job, grace: float) -> None:
         with self._changed:
@@ -97,14 +100,15 @@ class LocalExecutor(Executor):
         worker.release()
 
     def _run(self, job: Job, worker: WorkerProcess) -> None:
+        reply = b""
         try:
-            job.value, job.error = worker.call(cloudpickle.dumps((job.function, job.argument)))
+            reply = worker.exchange(cloudpickle.dumps((job.function, job.argument)))
         except WorkerLostError as lost:
             job.error = str(lost)
-        except Exception as error:  # The call or its answer could not be pickled.
+        except Exception as error:  # The call could not be pickled.
             job.error = describe(error)
         with self._changed:
             del self._running[job]
         if job.timed_out:
             job.time_out()
-        self._ended.put(job)
+        self._ended.put((job, reply))
