@@ -1,9 +1,16 @@
 """The two covariance structures of a fitted Kriging model, between points in unit coordinates."""
 
+from collections.abc import Callable, Iterable
+from typing import Any
+
 import numpy as np
 
 from ddmo.models.kernels import decay, drop, profile, radial_gradient, squared_distances
+from ddmo.models.samples import blocks
+from ddmo.models.separable import drops_by_rows, pairwise_drops
 from ddmo.models.warps import bend_inputs
+
+_CELLS_IN_CACHE = 15_000
 
 
 class PlainCovariance:
@@ -20,6 +27,9 @@ class PlainCovariance:
     def drops(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         """Return the covariance between two sets of embedded points, less `diagonal`."""
         return drop(self.kernel, squared_distances(A, B))
+
+    def weighted_drops(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.concatenate([self.drops(A[rows], B) @ weights for rows in blocks(len(A), len(B))])
 
     def gradient(self, points: np.ndarray, centres: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Return the gradient, by the points, of their weighted covariance with the embedded centres."""
@@ -45,15 +55,26 @@ class ProductCovariance:
         return bend_inputs(points, self.bends)[0] / self.lengths
 
     def drops(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        product, total = np.zeros((2, len(A), len(B)))
-        for a, b, share, solo in zip(A.T, B.T.copy(), self.shares, self.solos, strict=True):
-            gaps = a[:, None] - b
-            value = drop(self.kernel, np.square(gaps, out=gaps))
-            total += solo * value
+        by_input = (pairwise_drops(self.kernel, a, b) for a, b in zip(A.T, B.T.copy(), strict=True))
+        return self._combine(by_input, lambda table: table)
+
+    def weighted_drops(self, A: np.ndarray, B: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        inputs = [drops_by_rows(self.kernel, a, b) for a, b in zip(A.T, B.T.copy(), strict=True)]
+        total = np.empty(len(A))
+        for rows in blocks(len(A), len(B), _CELLS_IN_CACHE):
+            total[rows] = self._combine((each(rows) for each in inputs), lambda table: table @ weights)
+        return total
+
+    def _combine(self, by_input: Iterable[np.ndarray], linear: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Return a linear map of the drops. Mapping each term by itself saves passes over the tables."""
+        product: Any = 0.0
+        total: Any = 0.0
+        for value, share, solo in zip(by_input, self.shares, self.solos, strict=True):
+            total += solo * linear(value)
             value *= share
             value *= product + 1
             product += value
-        return product + total
+        return linear(product) + total
 
     def gradient(self, points: np.ndarray, centres: np.ndarray, weights: np.ndarray) -> np.ndarray:
         bent, stretch = bend_inputs(points, self.bends)

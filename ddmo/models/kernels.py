@@ -3,7 +3,7 @@
 import numpy as np
 
 KERNELS = ("gaussian", "matern52", "matern32", "exponential")
-_TWICE_ORDER = {"matern52": 5.0, "matern32": 3.0, "exponential": 1.0}
+TWICE_ORDER = {"matern52": 5.0, "matern32": 3.0, "exponential": 1.0}
 # Correlations are nil beyond this, and smaller ones would breed subnormal numbers, which are slow.
 _FARTHEST = {"gaussian": 80.0, "matern52": 400.0, "matern32": 600.0, "exponential": 1600.0}
 
@@ -39,7 +39,7 @@ def profile(kernel: str, squared: np.ndarray) -> np.ndarray:
     if kernel == "gaussian":
         work *= -0.5
         return np.exp(work, out=work)
-    work *= _TWICE_ORDER[kernel]
+    work *= TWICE_ORDER[kernel]
     distance = np.sqrt(work)
     value = np.negative(distance)
     np.exp(value, out=value)
@@ -67,7 +67,7 @@ def decay(kernel: str, squared: np.ndarray, value: np.ndarray) -> np.ndarray:
     """Return -2 d(correlation)/d(squared distance), given the correlation. The exponential's cusp counts as flat."""
     if kernel == "gaussian":
         return value
-    distance = np.sqrt(_TWICE_ORDER[kernel] * squared)
+    distance = np.sqrt(TWICE_ORDER[kernel] * squared)
     if kernel == "exponential":
         return np.divide(value, distance, out=np.zeros_like(value), where=distance > 1e-6)
     distance += 1

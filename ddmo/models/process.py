@@ -77,8 +77,8 @@ class Process:
     def _latent(self, points: np.ndarray) -> np.ndarray:
         embedded, centres = self.covariance.embed(points), self.covariance.embed(self.points)
         total = polynomial.evaluate(self.terms, points) @ self.coefficients
-        for rows in blocks(len(points), len(centres)):
-            total[rows] += self.covariance.drops(embedded[rows], centres) @ self.weights
+        for rows in blocks(len(points), centres.shape[1]):
+            total[rows] += self.covariance.weighted_drops(embedded[rows], centres, self.weights)
         return total
 
     def _covariances(self, points: np.ndarray) -> np.ndarray:
