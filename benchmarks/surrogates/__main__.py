@@ -19,7 +19,7 @@ def main(
     only: Annotated[list[int] | None, typer.Option("--samples", help="Measure only these sizes.")] = None,
     seeds: Annotated[int, typer.Option(help="Seeds per function below 1,000 samples.")] = 3,
     large_seeds: Annotated[int, typer.Option(help="Seeds per function at 1,000 samples.")] = 3,
-    cap: Annotated[float, typer.Option(help="CPU seconds that a peer may spend on one problem.")] = 60,
+    cap: Annotated[float, typer.Option(help="Seconds that a peer may spend on one problem.")] = 60,
     record: Annotated[Path | None, typer.Option(help="A JSON file of measurements, to resume from and add to.")] = None,
 ) -> None:
     known = json.loads(record.read_text()) if record and record.exists() else {}

@@ -16,12 +16,12 @@ _WARM_UP_ROWS = 6
 
 
 def measure(contender: str, problem: Problem, cap: float) -> dict[str, float] | None:
-    """Return the figures, or None if `cap` seconds of CPU time ran out; 0 is no cap."""
+    """Return the figures, or None if `cap` seconds ran out; 0 is no cap."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
     child = multiprocessing.get_context("fork").Process(target=_send, args=(sender, contender, problem, cap))
     child.start()
     child.join()
-    if child.exitcode == -signal.SIGPROF:
+    if child.exitcode == -signal.SIGALRM:
         return None
     if child.exitcode:
         raise RuntimeError(f"{contender} failed on {problem}.")
@@ -29,7 +29,8 @@ def measure(contender: str, problem: Problem, cap: float) -> dict[str, float] | 
 
 
 def _send(sender: Connection, contender: str, problem: Problem, cap: float) -> None:
-    signal.setitimer(signal.ITIMER_PROF, cap)
+    # While a CPU timer runs, Linux advances the process's clock only in steps of milliseconds.
+    signal.setitimer(signal.ITIMER_REAL, cap)
     X, y, X_test, truth = problem.tables()
     if contender in PEERS:
         warnings.simplefilter("ignore")
